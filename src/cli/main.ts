@@ -1,0 +1,18 @@
+#!/usr/bin/env node
+import { join } from "node:path";
+import { errorCode, exitCodeOf, messageOf } from "../config/errors.ts";
+import { COMMANDS, INTERNAL_COMMANDS, type Main } from "./catalog.ts";
+import { printable } from "./terminal.ts";
+
+async function dispatch(args: string[]): Promise<void> {
+  const [name = "", ...rest] = args;
+  const isCommand = Object.hasOwn(COMMANDS, name) || INTERNAL_COMMANDS.some((internal) => internal === name);
+  const { main } = require(join(__dirname, "commands", `${isCommand ? name : "help"}.cjs`)) as { main: Main };
+  await main(isCommand ? rest : args);
+}
+
+dispatch(process.argv.slice(2)).catch((error: unknown) => {
+  // Commander has printed its own errors already.
+  if (!errorCode(error)?.startsWith("commander.")) process.stderr.write(`lastword: ${printable(messageOf(error))}\n`);
+  process.exitCode = exitCodeOf(error);
+});

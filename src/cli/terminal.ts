@@ -1,0 +1,29 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a terminal would obey
+const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+
+/** Text that a terminal shows and does not obey. Newlines and tabs stay. */
+export function printable(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(CONTROLS, "\ufffd");
+}
+
+/** Data, for stdout. */
+export function print(text: string): void {
+  write(process.stdout, printable(text));
+}
+
+/** JSON escapes the C0 controls by itself; the others are escaped here, so the value is unchanged. */
+export function printJson(value: unknown): void {
+  const escaped = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  write(process.stdout, JSON.stringify(value, null, 2).replace(CONTROLS, escaped));
+}
+
+/** A message, for stderr. */
+export function say(text: string): void {
+  write(process.stderr, printable(text));
+}
+
+function write(stream: NodeJS.WriteStream, text: string): void {
+  // A reader that has gone (`| head`, a closed terminal) is no reason to stop working.
+  if (stream.listenerCount("error") === 0) stream.on("error", () => {});
+  stream.write(`${text}\n`);
+}

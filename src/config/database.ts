@@ -1,0 +1,142 @@
+import { closeSync, constants, existsSync, openSync } from "node:fs";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
+import { EXIT, Failure, messageOf } from "./errors.ts";
+
+export type SqlValue = string | number | Uint8Array | null;
+
+export interface DatabaseOptions {
+  /** Step N takes the format from version N to N + 1. Released steps never change: add one. */
+  migrations: readonly string[];
+  /** How long to wait for another process's write before failing as busy. */
+  busyTimeoutMs: number;
+}
+
+/** A versioned SQLite file in WAL mode, private to this user, with cached statements and errors that users can act on. */
+export class Database {
+  readonly path: string;
+  // A statement does not keep its database from being collected, so the handle is held here.
+  private readonly handle: DatabaseSyncInstance;
+  private readonly statements = new Map<string, StatementSyncInstance>();
+  private inTransaction = false;
+
+  constructor(path: string, { migrations, busyTimeoutMs }: DatabaseOptions) {
+    this.path = path;
+    this.handle = this.explained(() => {
+      // Only when it is missing: closing any descriptor of a file drops all of this process's locks on it.
+      if (!existsSync(path)) closeSync(openSync(path, constants.O_CREAT | constants.O_RDWR, 0o600));
+      return new DatabaseSync(path, { timeout: busyTimeoutMs });
+    });
+    try {
+      this.migrate(migrations, busyTimeoutMs);
+    } catch (error) {
+      this.handle.close();
+      throw error;
+    }
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    // `all`, because a statement that has not run to its end would keep its read snapshot open.
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.explained(() => this.statement(sql).all(...values) as Row[]);
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: SqlValue[]): number {
+    return this.explained(() => Number(this.statement(sql).run(...values).changes));
+  }
+
+  exec(sql: string): void {
+    this.explained(() => this.handle.exec(sql));
+  }
+
+  /** `work` is synchronous, so no transaction can span a wait. A nested call joins the outer transaction. */
+  transaction<Result>(work: () => Result): Result {
+    if (this.inTransaction) return work();
+    this.exec("BEGIN IMMEDIATE");
+    this.inTransaction = true;
+    try {
+      const result = work();
+      this.exec("COMMIT");
+      return result;
+    } catch (error) {
+      if (this.handle.isTransaction) this.handle.exec("ROLLBACK");
+      throw error;
+    } finally {
+      this.inTransaction = false;
+    }
+  }
+
+  close(): void {
+    this.handle.close();
+  }
+
+  private statement(sql: string): StatementSyncInstance {
+    let statement = this.statements.get(sql);
+    if (!statement) {
+      statement = this.handle.prepare(sql);
+      this.statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  private migrate(migrations: readonly string[], busyTimeoutMs: number): void {
+    const version = (): number => this.get<{ user_version: number }>("PRAGMA user_version")?.user_version ?? 0;
+    const found = version();
+    if (found > migrations.length) {
+      throw new Failure(
+        `${this.path} has format ${found}, but this lastword knows formats up to ${migrations.length}. ` +
+          "It was left untouched. Upgrade lastword.",
+      );
+    }
+    this.exec("PRAGMA synchronous = NORMAL");
+    if (found === migrations.length) return;
+    this.enterWalMode(busyTimeoutMs);
+    this.transaction(() => {
+      for (const step of migrations.slice(version())) this.exec(step);
+      this.exec(`PRAGMA user_version = ${migrations.length}`);
+    });
+  }
+
+  /** SQLite skips its busy timeout when two processes switch a new file to WAL at once. */
+  private enterWalMode(busyTimeoutMs: number): void {
+    const deadline = Date.now() + busyTimeoutMs;
+    for (;;) {
+      try {
+        this.exec("PRAGMA journal_mode = WAL");
+        return;
+      } catch (error) {
+        if (!isBusy(error) || Date.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 5);
+      }
+    }
+  }
+
+  private explained<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      throw explain(this.path, error);
+    }
+  }
+}
+
+export function isBusy(error: unknown): boolean {
+  return error instanceof Failure && error.exitCode === EXIT.tryLater;
+}
+
+function explain(path: string, error: unknown): Failure {
+  const cause = messageOf(error);
+  if (/locked|busy/i.test(cause)) {
+    return new Failure(`${path} is locked by another process. Try again in a moment.`, EXIT.tryLater);
+  }
+  if (/malformed|not a database/i.test(cause)) {
+    return new Failure(`${path} is corrupt (${cause}). Move it aside, with its -wal and -shm files, to start afresh.`);
+  }
+  if (/disk is full|ENOSPC|disk I\/O/i.test(cause)) {
+    return new Failure(`Cannot write ${path}: the disk is full or failing (${cause}). Free some space and try again.`);
+  }
+  return new Failure(`Cannot use ${path}: ${cause}. Check the file and its folder's permissions.`);
+}

@@ -1,0 +1,28 @@
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+
+/** Replaces a file in one step, so that a crash leaves the old content or the new. */
+export function writeAtomically(path: string, content: string | Uint8Array, mode: number = 0o600): void {
+  const draft = `${path}.${process.pid}.tmp`;
+  try {
+    const fd = openSync(draft, "w", mode);
+    try {
+      writeFileSync(fd, content);
+      fsyncSync(fd);
+    } finally {
+      closeSync(fd);
+    }
+    renameSync(draft, path);
+  } catch (error) {
+    rmSync(draft, { force: true });
+    throw error;
+  }
+}
+
+/** For files that we can do without: `undefined` if the file is missing, unreadable or not JSON. */
+export function readJsonIfAny(path: string): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,29 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Failure } from "../config/errors.ts";
+import { homePath } from "../config/paths.ts";
+import { identify, poll } from "../process/identity.ts";
+import { spawnDetached } from "../process/spawn.ts";
+import { type BuiltinAddress, runningBuiltin } from "../protocol/builtin-address.ts";
+
+const START_TIMEOUT_MS = 8000;
+/** Of several servers started at once, all but one exit. This is how long the one may lag behind the others. */
+const RIVAL_GRACE_MS = 1500;
+const CHECK_EVERY_MS = 20;
+
+/** The built-in server's address, starting the server if it is not running. */
+export async function ensureBuiltin(signal?: AbortSignal): Promise<BuiltinAddress> {
+  const running = runningBuiltin();
+  if (running) return running;
+  const pid = spawnDetached(["serve", "--builtin"]);
+  const server = pid === undefined ? null : identify(pid);
+  let deadline = performance.now() + START_TIMEOUT_MS;
+  while (server && performance.now() < deadline) {
+    await sleep(CHECK_EVERY_MS, undefined, { signal });
+    const address = runningBuiltin();
+    if (address) return address;
+    if (poll(server) === "gone") deadline = Math.min(deadline, performance.now() + RIVAL_GRACE_MS);
+  }
+  throw new Failure(
+    `The built-in server did not start. See ${homePath("logs", "server.log")}, or run \`lastword serve\` to see why.`,
+  );
+}

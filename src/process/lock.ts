@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
+import { Failure, messageOf } from "../config/errors.ts";
+import { ensureFolder } from "../config/paths.ts";
+
+export interface Lock {
+  release(): void;
+}
+
+// A collected handle would let go of its lock.
+const held = new Set<unknown>();
+
+/**
+ * Takes the named lock in lastword's home, or returns null if another process still has it after `waitMs`, which blocks.
+ * SQLite's file lock serves because the kernel releases it however its holder dies, so there is no stale lock to break.
+ */
+export function tryLock(name: string, waitMs: number = 0): Lock | null {
+  const path = join(ensureFolder("locks"), name);
+  const handle = new DatabaseSync(path, { timeout: waitMs });
+  try {
+    handle.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
+  } catch (error) {
+    handle.close();
+    if (/locked|busy/i.test(messageOf(error))) return null;
+    throw new Failure(`Cannot lock ${path}: ${messageOf(error)}. Delete that file and try again.`);
+  }
+  held.add(handle);
+  return {
+    release: () => {
+      if (held.delete(handle)) handle.close();
+    },
+  };
+}

@@ -1,0 +1,30 @@
+export const HUB_PATH = "/hubs/sessions";
+
+export interface Repository {
+  user_name?: string;
+  user_email?: string;
+  remote_url?: string;
+  host?: string;
+  owner?: string;
+  repo_name?: string;
+  branch?: string;
+}
+
+export interface Batch {
+  session_id: string;
+  agent_id: string | null;
+  lines: string[];
+  line_numbers: number[];
+  /** Only when it is new or has changed. */
+  repository: Repository | null;
+  vendor: string;
+}
+
+export type GapCause = "oversize" | "torn" | "refused" | "rewritten";
+
+/** The `type` of the line that is sent under the number of one that could not be. */
+export const GAP_TYPE = "lastword_gap";
+
+export function gapMarker(cause: GapCause, bytes: number): string {
+  return JSON.stringify({ type: GAP_TYPE, cause, bytes });
+}

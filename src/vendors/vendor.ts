@@ -1,0 +1,87 @@
+import type { Ancestor, Identity } from "../process/identity.ts";
+import type { VendorName } from "./names.ts";
+
+/** Everything that differs between agents. No method throws on input that it does not recognise. */
+export interface Vendor {
+  name: VendorName;
+  /** As its makers write it, such as "Claude Code". */
+  displayName: string;
+
+  /** Null for a payload that is not one of our lifecycle hooks, or that has no valid session id. */
+  readHook(payload: unknown): HookReport | null;
+  /** The durable agent process behind a hook. `ancestors` starts at the hook's parent. */
+  findAgent(hook: HookReport, ancestors: Iterable<Ancestor>, env: NodeJS.ProcessEnv): AgentProcess | null;
+  /** The conversation that a running agent (or its wrapper) holds now, found without any hook. */
+  findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null;
+  /** Where a conversation's transcript is now, if it is not at its last known path. */
+  locateTranscript(conversation: Conversation, env: NodeJS.ProcessEnv): string | null;
+
+  /** Reads one line of a transcript, already parsed as JSON. */
+  readRecord(record: unknown): Reading;
+  /** A cheap test on a raw line: false means that `readRecord` would find no title in it. */
+  mayHoldTitle(line: string): boolean;
+  /** A title that the agent keeps outside its transcript. */
+  externalTitle(conversation: Conversation): string | null;
+  /** What the live agent itself says that it is doing, where it publishes that. */
+  reportedActivity(conversation: Conversation, agent: Identity): Activity | null;
+
+  /** The agent's own command that resumes a conversation, program first. `id` is dashless. */
+  resumeCommand(id: string): string[];
+}
+
+export type Activity = "working" | "waiting" | "idle" | "unknown";
+
+export interface Conversation {
+  /** Dashless. */
+  id: string;
+  transcriptPath: string | null;
+  cwd: string;
+}
+
+export interface AgentProcess {
+  pid: number;
+  /** It answers one prompt and exits. */
+  headless: boolean;
+  /** Set when the process hosts many sessions: this one lives only while the file exists. */
+  sessionLock: string | null;
+}
+
+/** A hook's payload in lastword's terms. `transcriptPath` is always the main transcript's, or null, never a subagent's. */
+export type HookReport = Conversation & HookDetail;
+
+export type HookDetail =
+  | { kind: "start"; source: string; model: string | null; name: string | null }
+  /** `byUser` is false for prompts that the agent makes up for itself. */
+  | { kind: "prompt"; byUser: boolean; name: string | null }
+  /** A turn is over: finished, failed or interrupted. */
+  | { kind: "stop"; lastMessage: string; backgroundTasks: number; schedules: number }
+  | { kind: "notification"; message: string; notificationType: string; waitsForUser: boolean }
+  | { kind: "subagent_start"; agentId: string; agentType: string; agentTranscriptPath: string }
+  | { kind: "subagent_stop"; agentId: string; agentType: string; agentTranscriptPath: string; lastMessage: string }
+  | { kind: "end"; reason: string };
+
+/** What one transcript record means. */
+export interface Reading {
+  /** `bookkeeping` is what the agent writes with no turn behind it; `unknown` is anything not recognised. */
+  role: "conversation" | "bookkeeping" | "unknown";
+  /** Whether a turn is in flight after this record; null if the record does not say. */
+  turn: "open" | "closed" | null;
+  entries: Entry[];
+  timestamp: string | null;
+}
+
+/** `key` is set where an agent writes the same thing more than once: the last entry with a key replaces earlier ones. */
+export type Entry = { key?: string } & (
+  | { kind: "prompt"; text: string }
+  | { kind: "reply"; text: string }
+  | { kind: "tool_call"; callId: string; name: string; input: string; changes: FileChange[]; plan?: string }
+  | { kind: "tool_result"; callId: string; text: string; isError: boolean; agentId?: string }
+  /** Interruptions, API errors, compaction and the like. */
+  | { kind: "notice"; text: string }
+  | { kind: "title"; text: string; byUser: boolean }
+);
+
+export interface FileChange {
+  path: string;
+  how: "write" | "edit";
+}
