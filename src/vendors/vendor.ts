@@ -1,7 +1,7 @@
 import type { Ancestor, Identity } from "../process/identity.ts";
 import type { VendorName } from "./names.ts";
 
-/** Everything that differs between agents. No method throws on input that it does not recognise. */
+/** Everything that differs between agents. No reader throws on input that it does not recognise. */
 export interface Vendor {
   name: VendorName;
   /** As its makers write it, such as "Claude Code". */
@@ -27,6 +27,34 @@ export interface Vendor {
 
   /** The agent's own command that resumes a conversation, program first. `id` is dashless. */
   resumeCommand(id: string): string[];
+
+  /** Where the agent keeps its settings, honouring its own variable for that. */
+  configFolder(env: NodeJS.ProcessEnv): string;
+  hookSetup: HookSetup;
+  /** One headless answer to `instruction` about the text on stdin, with no tools and no hooks. */
+  summaryRun(instruction: string): SummaryRun;
+}
+
+export interface HookSetup {
+  /** The file in the config folder that holds the user's hooks. */
+  file: string;
+  events: readonly string[];
+  /** In the agent's own unit. */
+  timeout: number;
+  /** What the user must still do before installed hooks fire. */
+  trustStep: string | null;
+  /** The setting in that file, as the user would write it, that switches all hooks off. Null if none does. */
+  disabledBy(settings: unknown): string | null;
+}
+
+export interface SummaryRun {
+  /** Program first. */
+  command: string[];
+  env: Record<string, string>;
+  /** To be written into the run's scratch folder first, by relative path. */
+  files: Record<string, string>;
+  /** The answer in what the run printed. Throws the agent's own complaint if that is no answer. */
+  readAnswer(stdout: string): string;
 }
 
 export type Activity = "working" | "waiting" | "idle" | "unknown";
@@ -77,7 +105,7 @@ export type Entry = { key?: string } & (
   | { kind: "tool_call"; callId: string; name: string; input: string; changes: FileChange[]; plan?: string }
   | { kind: "tool_result"; callId: string; text: string; isError: boolean; agentId?: string }
   /** Interruptions, API errors, compaction and the like. */
-  | { kind: "notice"; text: string }
+  | { kind: "notice"; text: string; ending?: "interrupted" | "failed" }
   | { kind: "title"; text: string; byUser: boolean }
 );
 

@@ -1,0 +1,22 @@
+import { fields, text } from "../loose.ts";
+import { endOf, type HookReaders, pathIn, promptOf, readPayload, startOf, stopOf, subagentOf } from "../payload.ts";
+import type { HookReport } from "../vendor.ts";
+
+export const HOOKS: HookReaders = {
+  SessionStart: startOf,
+  UserPromptSubmit: (payload) => promptOf(payload, true),
+  Stop: stopOf,
+  Interrupt: stopOf,
+  SubagentStart: (payload, { cwd, transcriptPath }) =>
+    subagentOf("subagent_start", payload, pathIn(payload.agent_transcript_path, cwd) ?? transcriptPath),
+  SubagentStop: (payload, { cwd }) => subagentOf("subagent_stop", payload, pathIn(payload.agent_transcript_path, cwd)),
+  SessionEnd: endOf,
+};
+
+/** A hook fired inside a subagent has the parent's session id, but the subagent's transcript and turn. */
+export function readHook(payload: unknown): HookReport | null {
+  const report = readPayload(payload, HOOKS);
+  if (!report || !text(fields(payload).agent_id)) return report;
+  if (report.kind !== "subagent_start" && report.kind !== "subagent_stop") return null;
+  return report.transcriptPath === report.agentTranscriptPath ? { ...report, transcriptPath: null } : report;
+}

@@ -1,0 +1,70 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Ancestor } from "../../process/identity.ts";
+import { toAgentId, toWireId } from "../../protocol/ids.ts";
+import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
+import { firstRecord, namesIn, newest } from "../disk.ts";
+import { fields, text } from "../loose.ts";
+import { environmentOf, familyOf, folderOf, neighboursOf, openFilesOf, startTimeOf } from "../running.ts";
+import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
+import { configFolder, findRollout, homeOf } from "./rollouts.ts";
+
+const MARKS: Marks = { name: /^codex(-(x86_64|aarch64)-.*)?$/, npmPackage: "@openai/codex" };
+const LOCKS = "thread-writer-locks";
+const TAKES_VALUE = /^(-[cmpsaCi]|--(config|model|profile|sandbox|ask-for-approval|cd|image|enable|disable|add-dir))$/;
+
+function subcommandOf({ commandLine }: Ancestor): string {
+  const { args } = invocation(commandLine);
+  return args.find((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(args[index - 1] ?? "")) ?? "";
+}
+
+const isDaemon = (process: Ancestor): boolean => subcommandOf(process) === "app-server";
+
+export function findAgent(
+  hook: HookReport,
+  ancestors: Iterable<Ancestor>,
+  env: NodeJS.ProcessEnv,
+): AgentProcess | null {
+  const agent = nearestAgent(ancestors, MARKS);
+  if (!agent) return null;
+  const { pid } = agent;
+  if (!isDaemon(agent)) return { pid, headless: /^(exec|e|review)$/.test(subcommandOf(agent)), sessionLock: null };
+  const locks = join(homeOf(hook, env), LOCKS);
+  // A server that keeps no locks outlives its sessions and gives no sign of their end, so it cannot be watched.
+  if (!hasFlag(agent.commandLine, "--managed-daemon") && !existsSync(locks)) return null;
+  return { pid, headless: false, sessionLock: join(locks, `${toAgentId(hook.id)}.lock`) };
+}
+
+/** A Codex that hosts its own session holds the rollout open. The daemon holds other terminals' rollouts too. */
+export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null {
+  const family = familyOf(pid).filter((member) => !isDaemon(member));
+  const open = family.flatMap((member) => openFilesOf(member.pid)).filter((path) => /rollout-[^/]+\.jsonl$/.test(path));
+  const path = newest(open.filter(conversationIn)) ?? rolloutOnDaemon(family, env);
+  return path ? conversationIn(path) : null;
+}
+
+/** Nothing ties a terminal to its session on the daemon, so one is named only where it can be no other terminal's. */
+function rolloutOnDaemon(family: Ancestor[], env: NodeJS.ProcessEnv): string | null {
+  const terminal = family.find((member) => isAgent(member, MARKS));
+  const cwd = terminal && folderOf(terminal.pid);
+  if (!terminal || !cwd || neighboursOf(family, cwd, MARKS).some((other) => !isDaemon(other))) return null;
+  const home = configFolder(environmentOf(terminal.pid, env));
+  const loaded = namesIn(join(home, LOCKS)).flatMap((lock) => {
+    const id = toWireId(lock.replace(/\.lock$/, ""));
+    return (id && findRollout(home, id)) || [];
+  });
+  const isTerminals = (path: string): boolean => {
+    const conversation = conversationIn(path);
+    if (conversation && terminal.commandLine.includes(toAgentId(conversation.id))) return true;
+    return conversation?.cwd === cwd && Date.parse(text(firstRecord(path).timestamp)) >= startTimeOf(terminal);
+  };
+  return newest(loaded.filter(isTerminals));
+}
+
+/** Null for a subagent's rollout. */
+function conversationIn(transcriptPath: string): Conversation | null {
+  const meta = fields(firstRecord(transcriptPath).payload);
+  const id = toWireId(text(meta.id));
+  const isSubagent = meta.parent_thread_id || fields(meta.source).subagent;
+  return id && !isSubagent ? { id, transcriptPath, cwd: text(meta.cwd) } : null;
+}

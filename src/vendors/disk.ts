@@ -1,0 +1,41 @@
+// Looks at agents' own files. Whatever is missing or unreadable reads as empty.
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { attempt, type Fields, fields, parseJson } from "./loose.ts";
+
+const MAX_BYTES = 256 * 1024;
+
+export function namesIn(folder: string): string[] {
+  return attempt(() => readdirSync(folder), []);
+}
+
+export function isFile(path: string): boolean {
+  return attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false, false);
+}
+
+export function modifiedAt(path: string): number {
+  return attempt(() => statSync(path).mtimeMs, 0);
+}
+
+/** The start or the end of a file, which is all of a small one. */
+export function excerpt(path: string, side: "start" | "end"): string {
+  return attempt(() => {
+    // Without O_NONBLOCK, opening a FIFO would wait for a writer.
+    const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      const { size } = fstatSync(fd);
+      const buffer = Buffer.allocUnsafe(Math.min(size, MAX_BYTES));
+      const length = readSync(fd, buffer, 0, buffer.length, side === "start" ? 0 : size - buffer.length);
+      return buffer.toString("utf8", 0, length);
+    } finally {
+      closeSync(fd);
+    }
+  }, "");
+}
+
+export function firstRecord(path: string): Fields {
+  return fields(parseJson(excerpt(path, "start").split("\n", 1)[0] ?? ""));
+}
+
+export function newest(paths: string[]): string | null {
+  return paths.toSorted((a, b) => modifiedAt(b) - modifiedAt(a))[0] ?? null;
+}

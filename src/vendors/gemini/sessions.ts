@@ -1,0 +1,68 @@
+import { dirname, join, resolve } from "node:path";
+import type { Ancestor } from "../../process/identity.ts";
+import { toWireId } from "../../protocol/ids.ts";
+import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
+import { firstRecord, modifiedAt, namesIn, newest } from "../disk.ts";
+import { userHome } from "../environment.ts";
+import { text } from "../loose.ts";
+import { environmentOf, familyOf, folderOf, neighboursOf, startTimeOf } from "../running.ts";
+import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
+
+const MARKS: Marks = { name: /^gemini$/, npmPackage: "@google/gemini-cli" };
+
+export function configFolder(env: NodeJS.ProcessEnv): string {
+  return resolve(env.GEMINI_CLI_HOME || userHome(env), ".gemini");
+}
+
+/** Gemini relaunches itself. The nearer process is the agent, and it outlives a killed wrapper. */
+export function findAgent(_: HookReport, ancestors: Iterable<Ancestor>): AgentProcess | null {
+  const agent = nearestAgent(ancestors, MARKS);
+  if (!agent) return null;
+  return { pid: agent.pid, headless: hasFlag(invocation(agent.commandLine).args, "-p", "--prompt"), sessionLock: null };
+}
+
+/** The start hook of a resume names a file that is deleted at once. The real one is beside it. */
+export function locateTranscript({ id, transcriptPath }: Conversation, env: NodeJS.ProcessEnv): string | null {
+  const among = (paths: string[]): string | null => {
+    const matches = paths.filter((path) => path.endsWith(`-${id.slice(0, 8)}.jsonl`) && idIn(path) === id);
+    // Names begin with the time, so the original sorts before the throwaway.
+    return matches.sort()[0] ?? null;
+  };
+  return (transcriptPath && among(chatsIn(dirname(transcriptPath)))) || among(allChats(env));
+}
+
+/** Gemini publishes nothing about its process, so its session is the one begun in its folder since it started. */
+export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null {
+  const family = familyOf(pid);
+  const agent = family.find((member) => isAgent(member, MARKS));
+  const cwd = agent && folderOf(agent.pid);
+  if (!agent || !cwd) return null;
+  const startedAt = startTimeOf(agent);
+  const projectHash = process.getBuiltinModule("node:crypto").createHash("sha256").update(cwd).digest("hex");
+  const written = allChats(environmentOf(agent.pid, env))
+    .filter((path) => modifiedAt(path) >= startedAt)
+    .map((path) => ({ path, header: firstRecord(path) }))
+    .filter(({ header }) => header.projectHash === projectHash && header.kind !== "subagent");
+  const named = written.filter(({ header }) => agent.commandLine.includes(text(header.sessionId)));
+  const begun = written.filter(({ header }) => Date.parse(text(header.startTime)) >= startedAt);
+  const resumed = hasFlag(agent.commandLine, "-r", "--resume") ? written : begun;
+  const candidates = neighboursOf(family, cwd, MARKS).length > 0 ? named : [...named, ...resumed];
+  const transcriptPath = newest(candidates.map(({ path }) => path));
+  const id = transcriptPath && idIn(transcriptPath);
+  return id ? { id, transcriptPath, cwd } : null;
+}
+
+function idIn(path: string): string | null {
+  return toWireId(text(firstRecord(path).sessionId));
+}
+
+function allChats(env: NodeJS.ProcessEnv): string[] {
+  const projects = join(configFolder(env), "tmp");
+  return namesIn(projects).flatMap((project) => chatsIn(join(projects, project, "chats")));
+}
+
+function chatsIn(folder: string): string[] {
+  return namesIn(folder)
+    .filter((name) => name.endsWith(".jsonl"))
+    .map((name) => join(folder, name));
+}

@@ -1,0 +1,47 @@
+// Agents' formats are undocumented and change between releases, so a field of the wrong type reads as an empty one.
+
+export type Fields = Readonly<Record<string, unknown>>;
+
+export function fields(value: unknown): Fields {
+  return typeof value === "object" && value !== null && !Array.isArray(value) ? (value as Fields) : {};
+}
+
+export function list(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+export function text(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** Undefined if it is not JSON. */
+export function parseJson(source: string): unknown {
+  try {
+    return JSON.parse(source.startsWith("\ufeff") ? source.slice(1) : source);
+  } catch {
+    return undefined;
+  }
+}
+
+/** The text of a message's content, which is a string or a list of parts. */
+export function textOf(content: unknown): string {
+  if (typeof content === "string") return content;
+  return list(content)
+    .map((part) => text(part) || text(fields(part).text))
+    .filter(Boolean)
+    .join("\n");
+}
+
+/** A tool's input as text. */
+export function spelledOut(input: unknown): string {
+  // Parsing takes any depth of nesting, but writing overflows the stack.
+  return typeof input === "string" ? input : attempt(() => JSON.stringify(input) ?? "", "");
+}
+
+export function attempt<Value>(read: () => Value, fallback: Value): Value {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}
