@@ -1,0 +1,28 @@
+import { realpathSync } from "node:fs";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Settings } from "./settings.ts";
+
+/** Why work in this folder is not recorded, if it is not. */
+export function barOn(settings: Settings, folder: string): "excluded" | "paused" | null {
+  if (settings.exclude.some((excluded) => contains(realPath(excluded.replace(/^~/, homedir)), realPath(folder)))) {
+    return "excluded";
+  }
+  return settings.enabled ? null : "paused";
+}
+
+function contains(outer: string, inner: string): boolean {
+  const way = relative(outer, inner);
+  return way.split(sep)[0] !== ".." && !isAbsolute(way);
+}
+
+/** Resolves links as far as the path exists. */
+function realPath(path: string): string {
+  const absolute = resolve(path);
+  try {
+    return realpathSync.native(absolute);
+  } catch {
+    const parent = dirname(absolute);
+    return parent === absolute ? absolute : join(realPath(parent), basename(absolute));
+  }
+}

@@ -1,0 +1,53 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { EXIT, Failure } from "../config/errors.ts";
+import { readJsonIfAny, writeAtomically } from "../config/files.ts";
+import { ensureFolder, homePath } from "../config/paths.ts";
+import { BUILTIN, normalizeUrl } from "../config/settings.ts";
+import { loadSettings } from "../config/settings-file.ts";
+
+// A token belongs to an origin and is never sent to another. Each origin has a file of its own, so that hooks
+// for different servers cannot overwrite each other's.
+
+const fileName = (url: string): string => `${encodeURIComponent(new URL(url).origin)}.json`;
+
+const isToken = (value: unknown): value is string => typeof value === "string" && /^[\x21-\x7e]+$/.test(value);
+
+const isSameOrigin = (candidate: unknown, url: string): boolean =>
+  typeof candidate === "string" &&
+  normalizeUrl(candidate) !== null &&
+  new URL(candidate).origin === new URL(url).origin;
+
+/** Keeps LASTWORD_TOKEN as the token of `server`, so that recovery has it when this environment is gone. */
+export function rememberToken(server: string, env: NodeJS.ProcessEnv): void {
+  const token = env.LASTWORD_TOKEN?.trim();
+  if (server === BUILTIN || !token || token === rememberedToken(server)) return;
+  if (!isToken(token)) throw new Failure("LASTWORD_TOKEN must be printable ASCII with no spaces.", EXIT.usage);
+  writeAtomically(join(ensureFolder("tokens"), fileName(server)), JSON.stringify({ version: 1, token }));
+}
+
+/** The tokens to try for a server, best first: from the environment, from the settings, from kcap's login. */
+export function knownTokens(url: string): string[] {
+  return [...new Set([rememberedToken(url), configuredToken(url), kcapToken(url)].filter(isToken))];
+}
+
+function rememberedToken(url: string): unknown {
+  return (readJsonIfAny(homePath("tokens", fileName(url))) as { token?: unknown } | undefined)?.token;
+}
+
+function configuredToken(url: string): unknown {
+  try {
+    const settings = loadSettings();
+    return isSameOrigin(settings["server.url"], url) ? settings["server.token"] : null;
+  } catch {
+    // Broken settings are reported where they are needed; the other sources may still do.
+    return null;
+  }
+}
+
+/** Only ever read: kcap refreshes its login under a lock that we cannot share. */
+function kcapToken(url: string): unknown {
+  const folder = process.env.KCAP_CONFIG_DIR || join(homedir(), ".config", "kcap");
+  const login = readJsonIfAny(join(folder, "tokens", "default.json")) as Record<string, unknown> | null | undefined;
+  return isSameOrigin(login?.server_url, url) ? login?.access_token : null;
+}

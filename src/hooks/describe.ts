@@ -1,0 +1,57 @@
+import { resolve } from "node:path";
+import { messageOf } from "../config/errors.ts";
+import { barOn } from "../config/exclusion.ts";
+import { chooseServer } from "../config/settings.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { rememberToken } from "../delivery/tokens.ts";
+import { identify, lineage, probe } from "../process/identity.ts";
+import type { Log } from "../redaction/log.ts";
+import type { Hook } from "../sessions/hook-transition.ts";
+import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
+import type { HookReport, Vendor } from "../vendors/vendor.ts";
+
+/** Longer texts are dropped, not cut: a cut could leave half a secret that masking no longer recognises. */
+const MAX_TEXT_CHARS = 16 * 1024;
+
+/** Finds out what only the hook's own process can: its agent, and the settings that its environment gives. */
+export function describeHook(vendor: Vendor, report: HookReport, log: Log): Hook {
+  const found = vendor.findAgent(report, lineage(process.ppid), process.env);
+  const identity = found && identify(found.pid);
+  const agent = found &&
+    identity && {
+      process: identity,
+      sessionLock: found.sessionLock,
+      headless: found.headless,
+      wasGone: probe(identity) === "gone",
+    };
+  // A shared daemon passes on the environment of whichever terminal happened to start it.
+  const env = agent?.sessionLock ? {} : process.env;
+  const tidied = tidy(report);
+  const hook: Hook = {
+    vendor: vendor.name,
+    report: tidied,
+    at: Date.now(),
+    agent,
+    server: null,
+    barred: null,
+    launch: env[LAUNCH_VARIABLE] ?? null,
+  };
+  try {
+    const settings = loadSettings();
+    hook.barred = barOn(settings, tidied.cwd);
+    hook.server = chooseServer(settings, env);
+    rememberToken(hook.server, env);
+  } catch (error) {
+    log(`${hook.server === null ? "No new session is recorded until this is mended. " : ""}${messageOf(error)}`);
+  }
+  return hook;
+}
+
+function tidy(report: HookReport): HookReport {
+  const cwd = resolve(report.cwd);
+  const tidied = { ...report, cwd, transcriptPath: report.transcriptPath && resolve(cwd, report.transcriptPath) };
+  const isTooLong = (value: unknown): boolean => typeof value === "string" && value.length > MAX_TEXT_CHARS;
+  return Object.fromEntries(
+    Object.entries(tidied).map(([key, value]) => [key, isTooLong(value) ? "" : value]),
+  ) as HookReport;
+}

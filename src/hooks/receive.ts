@@ -1,0 +1,57 @@
+import { type Database, isBusy } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
+import type { Log } from "../redaction/log.ts";
+import type { Hook } from "../sessions/hook-transition.ts";
+import { commitHook, prepareHook } from "../sessions/intake.ts";
+import { spoolHook, takeInSpool } from "../sessions/spool.ts";
+import { openState } from "../sessions/state-db.ts";
+import { getSession, isLive } from "../sessions/store.ts";
+import { reserveWatcher, startReservedWatcher } from "../sessions/watchers.ts";
+import { startRecovery, startRecoveryIfNeeded } from "../sessions/work.ts";
+import { withoutSessionVariables } from "../vendors/index.ts";
+import type { Vendor } from "../vendors/vendor.ts";
+import { describeHook } from "./describe.ts";
+import { readPayload } from "./payload.ts";
+
+/** The strictest agent gives an end hook one second in all. */
+const BUSY_TIMEOUT_MS = 250;
+
+/** Takes the hook on stdin: commits it, and leaves everything slow to a watcher. */
+export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
+  const payload = await readPayload();
+  const report = vendor.readHook(payload);
+  if (!report) {
+    log(
+      `Ignored a ${vendor.name} hook: ${payload === undefined ? "stdin held no JSON" : "not a lifecycle hook with a valid session id"}.`,
+    );
+    return;
+  }
+  const hook = describeHook(vendor, report, log);
+  const env = withoutSessionVariables(process.env);
+  let db: Database;
+  let reserved: string[];
+  try {
+    db = openState(BUSY_TIMEOUT_MS);
+    reserved = commit(db, hook);
+  } catch (error) {
+    log(`Spooling a ${report.kind} hook of ${report.id}: ${messageOf(error)}`);
+    spoolHook(hook);
+    // Only a lock passes by itself. With a broken database, recovery could do nothing but fail too.
+    if (isBusy(error)) startRecovery(env);
+    return;
+  }
+  for (const id of reserved) startReservedWatcher(db, id, env);
+  startRecoveryIfNeeded(db, env);
+}
+
+/** Returns the sessions for which this process must start a watcher. */
+function commit(db: Database, hook: Hook): string[] {
+  takeInSpool(db);
+  const event = prepareHook(db, hook);
+  return db.transaction(() =>
+    commitHook(db, event).filter((id) => {
+      const session = getSession(db, id);
+      return session && isLive(session) && reserveWatcher(db, id);
+    }),
+  );
+}

@@ -1,0 +1,39 @@
+import { statSync } from "node:fs";
+import type { Database } from "../config/database.ts";
+import { currentRealm, type Identity, poll } from "../process/identity.ts";
+import { sizeOf } from "../transcript/scan.ts";
+import { type Evidence, isDeserted } from "./holders.ts";
+import type { Holder, Run, Session } from "./record.ts";
+import { MAIN_STREAM, savedStream } from "./streams.ts";
+
+function isGone({ process, sessionLock }: Holder): boolean {
+  if (poll(process) === "gone") return true;
+  try {
+    return sessionLock !== null && statSync(sessionLock, { throwIfNoEntry: false }) === undefined;
+  } catch {
+    return false;
+  }
+}
+
+export function goneHolders(run: Run): Identity[] {
+  return run.holders.filter(isGone).map(({ process }) => process);
+}
+
+export function isAgentGone(run: Run): boolean {
+  return isDeserted(run, { gone: goneHolders(run), realm: currentRealm() });
+}
+
+export function transcriptSize(path: string | null): number {
+  return path === null ? 0 : sizeOf(path);
+}
+
+/** Looks at a session's processes and transcript. Polling never writes, so "last alive" is its last hook or line. */
+export function gatherEvidence(db: Database, session: Session | null, transcriptPath: string | null): Evidence {
+  const lastLineAt = session ? (savedStream(db, session.id, MAIN_STREAM)?.savedAt ?? 0) : 0;
+  return {
+    realm: currentRealm(),
+    gone: session ? goneHolders(session.run) : [],
+    lastAliveAt: Math.max(session?.run.lastSeenAt ?? 0, lastLineAt),
+    transcriptSize: transcriptSize(transcriptPath),
+  };
+}

@@ -1,0 +1,58 @@
+import type { Database } from "../config/database.ts";
+import type { Owed } from "./record.ts";
+
+export interface OutboxEntry {
+  seq: number;
+  event: Owed;
+  /** Why the server would not take it, if it has been set aside. */
+  refusal: string | null;
+}
+
+/** Only the latest of these matters, which keeps the outbox small through a long outage. */
+const REPLACEABLE: Owed["kind"][] = ["stop", "notification", "summary"];
+
+export function enqueue(db: Database, sessionId: string, event: Owed): void {
+  const { run, kind } = event;
+  if (REPLACEABLE.includes(kind)) {
+    db.run("DELETE FROM outbox WHERE session_id = ? AND run = ? AND kind = ?", sessionId, run, kind);
+  }
+  db.run(
+    "INSERT INTO outbox (session_id, run, kind, event, queued_at) VALUES (?, ?, ?, ?, ?)",
+    sessionId,
+    run,
+    kind,
+    JSON.stringify(event),
+    Date.now(),
+  );
+}
+
+/** A session's entries in order, those set aside included. */
+export function outboxOf(db: Database, sessionId: string): OutboxEntry[] {
+  return db
+    .all<{ seq: number; event: string; refusal: string | null }>(
+      "SELECT seq, event, refusal FROM outbox WHERE session_id = ? ORDER BY seq",
+      sessionId,
+    )
+    .map(({ seq, event, refusal }) => ({ seq, event: JSON.parse(event) as Owed, refusal }));
+}
+
+export function pendingOf(db: Database, sessionId: string): OutboxEntry[] {
+  return outboxOf(db, sessionId).filter(({ refusal }) => refusal === null);
+}
+
+/** Since when each session that owes something has owed it. */
+export function debtors(db: Database): Map<string, number> {
+  const rows = db.all<{ id: string; since: number }>(
+    "SELECT session_id AS id, min(queued_at) AS since FROM outbox WHERE refusal IS NULL GROUP BY session_id",
+  );
+  return new Map(rows.map(({ id, since }) => [id, since]));
+}
+
+export function acknowledge(db: Database, seq: number): void {
+  db.run("DELETE FROM outbox WHERE seq = ?", seq);
+}
+
+/** Keeps a refused entry on the record, out of the way of those behind it. */
+export function setAside(db: Database, seq: number, refusal: string): void {
+  db.run("UPDATE outbox SET refusal = ? WHERE seq = ?", refusal, seq);
+}

@@ -1,0 +1,55 @@
+import type { Database } from "../config/database.ts";
+import { needsSupervisor } from "./managed.ts";
+import { enqueue } from "./outbox.ts";
+import type { Session } from "./record.ts";
+import { type SessionEvent, transition } from "./transition.ts";
+
+/** A live session is one that needs a watcher. */
+export function isLive(session: Session): boolean {
+  return !session.run.end?.settled || needsSupervisor(session);
+}
+
+/** Commits a transition together with what it owes, and returns the record as it is then. */
+export function apply(db: Database, id: string, event: SessionEvent): Session | null {
+  return db.transaction(() => {
+    const before = getSession(db, id);
+    const step = transition(before, event);
+    if (!step) return before;
+    const { session, owed } = step;
+    db.run(
+      "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+      id,
+      session.rev,
+      Number(session.listed),
+      Number(isLive(session)),
+      session.managed?.key ?? null,
+      Date.now(),
+      JSON.stringify(session),
+    );
+    for (const entry of owed) enqueue(db, id, entry);
+    return session;
+  });
+}
+
+/** `where` is SQL written in this program; values go in `values`. */
+export function selectSessions(db: Database, where: string, ...values: (string | number)[]): Session[] {
+  const rows = db.all<{ record: string }>(`SELECT record FROM sessions WHERE ${where}`, ...values);
+  return rows.map(({ record }) => JSON.parse(record) as Session);
+}
+
+export function getSession(db: Database, id: string): Session | null {
+  return selectSessions(db, "id = ?", id)[0] ?? null;
+}
+
+/** The record, read and parsed only if it has changed since `known`. */
+export function refreshSession(db: Database, known: Session): Session {
+  return selectSessions(db, "id = ? AND rev <> ?", known.id, known.rev)[0] ?? known;
+}
+
+export function liveSessions(db: Database): Session[] {
+  return selectSessions(db, "live");
+}
+
+export function listedSessions(db: Database): Session[] {
+  return selectSessions(db, "listed");
+}
