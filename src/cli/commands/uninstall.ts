@@ -1,0 +1,22 @@
+import { homeFolder } from "../../config/paths.ts";
+import { uninstallHooks } from "../../hooks/install/install.ts";
+import { hooksPath } from "../../hooks/install/status.ts";
+import { VENDORS } from "../../vendors/index.ts";
+import type { Main } from "../catalog.ts";
+import { mainOf } from "../command.ts";
+import { reportEach, type SetupOptions, setupCommand } from "../hook-setup.ts";
+import { print } from "../terminal.ts";
+
+export const main: Main = mainOf(
+  setupCommand("uninstall").action(({ vendor: named, dryRun = false }: SetupOptions) => {
+    let hasRemoved = false;
+    reportEach(named ?? Object.values(VENDORS), (vendor) => {
+      const path = hooksPath(vendor, process.env);
+      if (!uninstallHooks(vendor, dryRun)) return `no hooks of lastword's in ${path}`;
+      hasRemoved = true;
+      return `${dryRun ? "would remove" : "removed"} the hooks from ${path}`;
+    });
+    if (dryRun) print("\nThis was a dry run: nothing was changed.");
+    else if (hasRemoved) print(`\nSessions running now are followed to their end. Records stay in ${homeFolder()}`);
+  }),
+);

@@ -1,0 +1,62 @@
+import { rmdirSync, rmSync } from "node:fs";
+import { Failure, messageOf } from "../../config/errors.ts";
+import { attempt } from "../../vendors/loose.ts";
+import type { Vendor } from "../../vendors/vendor.ts";
+import { missingFolders, readAgentFile, writeAgentFile } from "./agent-file.ts";
+import { ownHooks, withHooks, withoutHooks } from "./hook-edits.ts";
+import { treeOf } from "./json-edit.ts";
+import { hookCommand, hooksFor, writeLauncher } from "./launcher.ts";
+import { originOf, saveOrigin } from "./origins.ts";
+import { hooksPath } from "./status.ts";
+
+/** Adds the vendor's hooks. False if they were all there already. */
+export function installHooks(vendor: Vendor, isDryRun: boolean): boolean {
+  return editing(vendor, (path) => {
+    const file = readAgentFile(path);
+    const addedRoot = treeOf(file.source) ? "" : `${/[^\n]$/.test(file.source) ? "\n" : ""}{}\n`;
+    const before = file.source + addedRoot;
+    const { source, blanks } = withHooks(before, hooksFor(vendor, hookCommand(vendor)));
+    const origin =
+      ownHooks(before).length > 0
+        ? originOf(path)
+        : { createdFile: !file.exists, createdFolders: missingFolders(file.target), addedRoot, blanks };
+    if (isDryRun) return source !== before;
+    writeLauncher(vendor);
+    if (source === before) return false;
+    // The record comes first: one with no hooks behind it is harmless.
+    saveOrigin(path, { ...origin, blanks: { ...origin.blanks, ...blanks } });
+    writeAgentFile(file, source);
+    return true;
+  });
+}
+
+/** Removes the vendor's hooks and what was made only to hold them. False if there were none. */
+export function uninstallHooks(vendor: Vendor, isDryRun: boolean): boolean {
+  return editing(vendor, (path) => {
+    const file = readAgentFile(path);
+    if (!file.source.includes("lastword-hook")) return false;
+    const { createdFile, createdFolders, addedRoot, blanks } = originOf(path);
+    const emptied = withoutHooks(file.source, blanks);
+    if (isDryRun || emptied === file.source) return emptied !== file.source;
+    const source = addedRoot && emptied.endsWith(addedRoot) ? emptied.slice(0, -addedRoot.length) : emptied;
+    if (createdFile && /^\s*(\{\}\s*)?$/.test(source)) {
+      rmSync(file.target);
+      // A folder that has gained other files refuses, and stays.
+      for (const folder of createdFolders) attempt(() => rmdirSync(folder), undefined);
+    } else {
+      writeAgentFile(file, source);
+    }
+    saveOrigin(path, undefined);
+    return true;
+  });
+}
+
+function editing(vendor: Vendor, edit: (path: string) => boolean): boolean {
+  const path = hooksPath(vendor, process.env);
+  try {
+    return edit(path);
+  } catch (error) {
+    if (error instanceof Failure) throw error;
+    throw new Failure(`${path} was left untouched: ${messageOf(error)}. Correct that, and run the command again.`);
+  }
+}

@@ -1,0 +1,91 @@
+import { accessSync, constants, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { Failure, messageOf } from "../../config/errors.ts";
+import { writeAtomically } from "../../config/files.ts";
+import { ensureFolder, homeFolder } from "../../config/paths.ts";
+import { entryScript } from "../../process/spawn.ts";
+import { attempt } from "../../vendors/loose.ts";
+import type { Vendor } from "../../vendors/vendor.ts";
+
+export interface HookGroup {
+  hooks: { type: "command"; command: string; timeout: number }[];
+}
+
+/** What the launcher runs while it exists. */
+export interface Pins {
+  node: string;
+  entry: string;
+}
+
+export function launcherPath(env: NodeJS.ProcessEnv = process.env): string {
+  return join(homeFolder(env), "bin", "lastword-hook");
+}
+
+/**
+ * Names neither Node nor the package, because Codex withdraws its trust from a command that changes.
+ * Its tail keeps the agent undisturbed even if Node cannot start or the launcher has been deleted.
+ */
+export function hookCommand(vendor: Vendor, env: NodeJS.ProcessEnv = process.env): string {
+  return `${quoted(launcherPath(env))} --vendor ${vendor.name} 2>/dev/null || true`;
+}
+
+/** Whether a hook command is one that `install` wrote, for any home. */
+export function isHookCommand(command: unknown): boolean {
+  return typeof command === "string" && /[\\/]lastword-hook'? --vendor \w+( 2>\/dev\/null \|\| true)?$/.test(command);
+}
+
+/** The `hooks` member of an agent's settings. */
+export function hooksFor(vendor: Vendor, command: string): Record<string, HookGroup[]> {
+  const { events, timeout } = vendor.hookSetup;
+  return Object.fromEntries(events.map((event) => [event, [{ hooks: [{ type: "command", command, timeout }] }]]));
+}
+
+/** Points the launcher at this Node and this lastword, and returns the vendor's hook command. */
+export function writeLauncher(vendor: Vendor): string {
+  const path = launcherPath();
+  const script = launcherScript(homeFolder(), { node: process.execPath, entry: entryScript() });
+  if (runnableScript(path) !== script) {
+    ensureFolder("bin");
+    try {
+      writeAtomically(path, script, 0o700);
+    } catch (error) {
+      throw new Failure(`Cannot write ${path}: ${messageOf(error)}. Set LASTWORD_HOME to a folder you can write to.`);
+    }
+  }
+  return hookCommand(vendor);
+}
+
+/** Null if the launcher is missing, cannot be run or is not ours. */
+export function readPins(): Pins | null {
+  const pins = /^# pins: (.*)$/m.exec(runnableScript(launcherPath()))?.[1];
+  return attempt(() => JSON.parse(pins ?? "null") as Pins | null, null);
+}
+
+/** Every hook runs this, so it uses only the shell's built-in commands. */
+function launcherScript(home: string, pins: Pins): string {
+  return `#!/bin/sh
+# Agents' hooks start lastword through this file. \`lastword install\` rewrites it.
+# pins: ${JSON.stringify(pins)}
+exec >/dev/null 2>&1
+[ "$LASTWORD_SKIP" = 1 ] && exit 0
+export LASTWORD_HOME=${quoted(home)}
+lastword_node=${quoted(pins.node)}
+lastword_entry=${quoted(pins.entry)}
+[ -x "$lastword_node" ] || lastword_node=node
+[ -f "$lastword_entry" ] && command -v "$lastword_node" && exec "$lastword_node" "$lastword_entry" hook "$@"
+command -v lastword && exec lastword hook "$@"
+exit 0
+`;
+}
+
+function runnableScript(path: string): string {
+  return attempt(() => {
+    accessSync(path, constants.X_OK);
+    return readFileSync(path, "utf8");
+  }, "");
+}
+
+/** `$` is set apart too, because Gemini expands `$NAME` in its settings, whatever the quotes around it. */
+function quoted(word: string): string {
+  return /^[\w/.,:+@-]+$/.test(word) ? word : `'${word.replace(/['$]/g, "'\\$&'")}'`;
+}

@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { getNodeValue } from "jsonc-parser";
+import { messageOf } from "../../config/errors.ts";
+import { isFile } from "../../vendors/disk.ts";
+import type { Vendor } from "../../vendors/vendor.ts";
+import { readAgentFile } from "./agent-file.ts";
+import { ownHooks } from "./hook-edits.ts";
+import { treeOf } from "./json-edit.ts";
+import { hookCommand } from "./launcher.ts";
+
+export type HookStatus =
+  | { kind: "installed" | "absent" }
+  | { kind: "incomplete"; missing: string[] }
+  /** They run the launcher of another LASTWORD_HOME. */
+  | { kind: "elsewhere"; command: string }
+  | { kind: "disabled"; setting: string }
+  | { kind: "unreadable"; cause: string };
+
+export function hooksPath(vendor: Vendor, env: NodeJS.ProcessEnv): string {
+  return join(vendor.configFolder(env), vendor.hookSetup.file);
+}
+
+export function hookStatus(vendor: Vendor, env: NodeJS.ProcessEnv): HookStatus {
+  try {
+    const { source } = readAgentFile(hooksPath(vendor, env));
+    const settings = treeOf(source);
+    const hooks = settings ? ownHooks(source) : [];
+    if (!settings || hooks.length === 0) return { kind: "absent" };
+    const stray = hooks.find(({ command }) => command.value !== hookCommand(vendor, env));
+    if (stray) return { kind: "elsewhere", command: String(stray.command.value) };
+    const missing = vendor.hookSetup.events.filter((event) => !hooks.some((hook) => hook.event === event));
+    if (missing.length > 0) return { kind: "incomplete", missing };
+    const setting = vendor.hookSetup.disabledBy(getNodeValue(settings));
+    return setting ? { kind: "disabled", setting } : { kind: "installed" };
+  } catch (error) {
+    return { kind: "unreadable", cause: messageOf(error) };
+  }
+}
+
+/** Whether the agent's own settings will send every hook to this home. */
+export function hooksInstalled(vendor: Vendor, env: NodeJS.ProcessEnv): boolean {
+  return hookStatus(vendor, env).kind === "installed";
+}
+
+/** An agent that was never run has no folder yet, and one inside an editor is not on PATH. */
+export function isOnMachine(vendor: Vendor, env: NodeJS.ProcessEnv): boolean {
+  return existsSync(vendor.configFolder(env)) || isOnPath(vendor.name, env);
+}
+
+export function isOnPath(program: string, env: NodeJS.ProcessEnv): boolean {
+  const names = process.platform === "win32" ? [`${program}.exe`, `${program}.cmd`] : [program];
+  return (env.PATH ?? "").split(delimiter).some((folder) => folder && names.some((name) => isFile(join(folder, name))));
+}
