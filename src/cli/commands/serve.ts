@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { InvalidArgumentError, Option } from "commander";
+import { normalizeUrl } from "../../config/settings.ts";
+import { openLog } from "../../redaction/log.ts";
+import { isLoopback } from "../../server/gate.ts";
+import { serveBuiltin, serveForeground } from "../../server/serve.ts";
+import type { Main } from "../catalog.ts";
+import { command, mainOf } from "../command.ts";
+import { print, say } from "../terminal.ts";
+
+interface Flags {
+  host: string;
+  port?: number;
+  auth: boolean;
+  publicUrl?: string;
+  builtin?: boolean;
+}
+
+function hostArgument(text: string): string {
+  if (/^[\w.:%[\]-]+$/.test(text)) return text.replace(/^\[(.*)\]$/, "$1");
+  throw new InvalidArgumentError("The host must be an address or a name, such as 127.0.0.1 or 0.0.0.0.");
+}
+
+function portArgument(text: string): number {
+  if (/^\d+$/.test(text) && Number(text) <= 65_535) return Number(text);
+  throw new InvalidArgumentError("The port must be a number from 0 to 65535.");
+}
+
+function urlArgument(text: string): string {
+  const url = normalizeUrl(text);
+  if (url) return url;
+  throw new InvalidArgumentError("It must be an http or https URL, such as https://lastword.example.com.");
+}
+
+async function serve({ host, port, auth, publicUrl, builtin }: Flags): Promise<void> {
+  const webFolder = join(__dirname, "..", "web");
+  if (builtin) return serveBuiltin(webFolder);
+  const logToFile = openLog("server");
+  await serveForeground({
+    host,
+    port,
+    auth,
+    publicUrl: publicUrl ?? null,
+    webFolder,
+    log(message) {
+      logToFile(message);
+      say(message);
+    },
+    onListening(url, tokenSource) {
+      print(`Listening at ${url}`);
+      say(
+        tokenSource ? `The token is in ${tokenSource}.` : "No token is needed: any user of this machine can connect.",
+      );
+      if (!isLoopback(host) && !publicUrl)
+        say(`Other machines can reach it on ${host}, unencrypted. Put a TLS proxy in front.`);
+      say("Run `lastword open` for the dashboard. Press Ctrl-C to stop.");
+    },
+  });
+}
+
+export const main: Main = mainOf(
+  command("serve")
+    .option("--host <host>", "the address to listen on", hostArgument, "127.0.0.1")
+    .option("--port <port>", "the port, or 0 for any free one (default: the last one picked)", portArgument)
+    .option("--no-auth", "ask for no token (on loopback only)")
+    .option("--public-url <url>", "where clients reach the server through a proxy", urlArgument)
+    .addOption(new Option("--builtin").hideHelp())
+    .action(serve),
+);

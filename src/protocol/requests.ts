@@ -1,0 +1,77 @@
+import * as z from "zod/mini";
+import { parseVendorName, VENDOR_NAMES } from "../vendors/names.ts";
+import { toWireId } from "./ids.ts";
+
+/** A string that `convert` accepts, as what it converts to. */
+function converted<Value>(expected: string, convert: (text: string) => Value | null): z.ZodMiniType<Value> {
+  const error = `must be ${expected}`;
+  return z.pipe(
+    z.string({ error }).check(z.refine((text) => convert(text) !== null, { error })),
+    z.transform((text: string) => convert(text) as Value),
+  );
+}
+
+/** Text that is fit to store: SQLite would cut it at a NUL. */
+export function storable(text: string, maxChars: number): string {
+  return text.slice(0, maxChars).replaceAll("\0", "\ufffd").toWellFormed();
+}
+
+const text = (maxChars: number): z.ZodMiniType<string> => converted("text", (value) => storable(value, maxChars));
+const label = z.nullish(text(200));
+
+function toMilliseconds(value: string): number | null {
+  const time = /^\d{4}-\d\d-\d\dT/.test(value) ? Date.parse(value) : Number.NaN;
+  return Number.isNaN(time) ? null : time;
+}
+
+const instant = z.nullish(converted("an ISO 8601 time", toMilliseconds));
+
+export const wireId = converted("an id of at most 128 letters, digits, dashes and underscores", toWireId);
+export const vendorName = converted(`one of ${VENDOR_NAMES.join(", ")}`, parseVendorName);
+export const titleText = text(200);
+
+export const repository = z.object({
+  user_name: label,
+  host: label,
+  owner: label,
+  repo_name: label,
+  branch: label,
+});
+
+const line = z
+  .string({ error: "must be text" })
+  .check(z.refine((value) => !value.includes("\n"), { error: "must be one line, with no line feed" }));
+const lineNumber = z.int({ error: "must be a whole number" }).check(z.gte(0, { error: "must be 0 or more" }));
+
+export const batch = z
+  .object({
+    session_id: wireId,
+    agent_id: z.nullish(wireId),
+    lines: z.array(line, { error: "must be a list of lines" }),
+    line_numbers: z.array(lineNumber, { error: "must be a list of numbers" }),
+    repository: z.nullish(repository),
+    vendor: z.nullish(vendorName),
+  })
+  .check(
+    z.refine((value) => value.lines.length === value.line_numbers.length, {
+      error: "must have one number for each line",
+      path: ["line_numbers"],
+    }),
+  );
+
+const whereabouts = { session_id: wireId, cwd: z.nullish(text(4096)), repository: z.nullish(repository) };
+
+export const sessionStart = z.object({ ...whereabouts, source: label, model: label, started_at: instant });
+export const sessionEnd = z.object({ ...whereabouts, reason: label, end_detail: label, ended_at: instant });
+export const subagentEvent = z.object({ session_id: wireId, agent_id: wireId, agent_type: label });
+export const turnStop = z.object({ session_id: wireId });
+export const notification = z.object({ session_id: wireId, message: text(500), notification_type: text(200) });
+export const title = z.object({ session_id: wireId, title: titleText });
+export const whatsDone = z.object({ session_id: wireId, content: text(100_000), model: label, ended_at: instant });
+
+export type RepositoryFacts = z.output<typeof repository>;
+export type ReceivedBatch = z.output<typeof batch>;
+export type SessionStart = z.output<typeof sessionStart>;
+export type SessionEnd = z.output<typeof sessionEnd>;
+export type SubagentEvent = z.output<typeof subagentEvent>;
+export type WhatsDone = z.output<typeof whatsDone>;

@@ -1,0 +1,108 @@
+// What the built-in server's own routes answer. Times are ISO 8601.
+
+export type LiveActivity = "working" | "waiting" | "idle" | "unknown";
+
+export interface SessionView {
+  session_id: string;
+  vendor: string;
+  /** As its makers write it. */
+  agent: string;
+  title: string | null;
+  status: "active" | "ended";
+  /** Active, but no watcher has been heard from for a long time. */
+  lost: boolean;
+  /** Null once it has ended or is lost. */
+  activity: LiveActivity | null;
+  waiting_for: string | null;
+  end_reason: string | null;
+  end_detail: string | null;
+  /** That of the latest run that has one. */
+  summary: string | null;
+  /** `owner/name`, where git knows it. */
+  repository: string | null;
+  branch: string | null;
+  user: string | null;
+  cwd: string | null;
+  model: string | null;
+  started_at: string;
+  ended_at: string | null;
+  last_seen_at: string;
+  lines: number;
+  gaps: number;
+  /** Only in search results. */
+  match?: SearchMatch;
+}
+
+export interface SearchMatch {
+  type: string;
+  agent_id: string | null;
+  line: number | null;
+  before: string;
+  found: string;
+  after: string;
+}
+
+export interface RunView {
+  started_at: string;
+  source: string | null;
+  /** Null while it is open, and if the next run began before any end was reported. */
+  ended_at: string | null;
+  end_reason: string | null;
+  end_detail: string | null;
+  summary: string | null;
+  summary_model: string | null;
+}
+
+export interface SubagentView {
+  agent_id: string;
+  agent_type: string | null;
+  /** The last line of the main transcript when the server first heard of it. */
+  after_line: number;
+  lines: number;
+  stopped: boolean;
+}
+
+export interface GapView {
+  agent_id: string | null;
+  line: number;
+  cause: string;
+  bytes: number;
+}
+
+export interface SessionDetail extends SessionView {
+  runs: RunView[];
+  subagents: SubagentView[];
+  gap_list: GapView[];
+  resume_command: string;
+}
+
+export type ItemContent =
+  | { kind: "prompt" | "reply" | "notice" | "unrecognised"; text: string }
+  | { kind: "tool_call"; call_id: string; name: string; text: string }
+  | { kind: "tool_result"; call_id: string; text: string; is_error: boolean; agent_id: string | null }
+  | { kind: "gap"; text: string; bytes: number };
+
+export type ConversationItem = ItemContent & {
+  /** A later item with the same key replaces an earlier one. */
+  key: string;
+  line: number;
+  timestamp: string | null;
+  /** How many characters of `text` were left out. */
+  cut: number;
+};
+
+export interface ConversationPage {
+  items: ConversationItem[];
+  /** The lines that this page covers: from `start`, up to but not including `end`. */
+  start: number;
+  end: number;
+  has_earlier: boolean;
+  has_later: boolean;
+}
+
+export interface RecapItem {
+  type: "user_prompt" | "assistant_text" | "plan" | "write" | "edit" | "whats_done";
+  content: string;
+  file_path?: string;
+  timestamp: string;
+}

@@ -1,0 +1,68 @@
+// What makes a server the built-in server of one lastword home: the lock, the token and the remembered port.
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { EXIT, Failure } from "../config/errors.ts";
+import { readJsonIfAny, writeAtomically } from "../config/files.ts";
+import { homeFolder, homePath } from "../config/paths.ts";
+import { probe, processTable } from "../process/identity.ts";
+import { type Lock, tryLock } from "../process/lock.ts";
+import { runningBuiltin } from "../protocol/builtin-address.ts";
+
+const TAKEOVER_MS = 15_000;
+
+export const tokenPath = (): string => homePath("server.token");
+const portPath = (): string => homePath("server.port");
+
+export function checkedToken(token: string, source: string): string {
+  if (/^[\x21-\x7e]+$/.test(token)) return token;
+  throw new Failure(`The token in ${source} must be printable ASCII with no spaces.`, EXIT.usage);
+}
+
+/** This home's token, made on first use. Call it while holding the lock. */
+export function homeToken(): string {
+  const path = tokenPath();
+  const kept = existsSync(path) ? readFileSync(path, "utf8").trim() : "";
+  if (kept) return checkedToken(kept, path);
+  const token = randomBytes(32).toString("hex");
+  writeAtomically(path, `${token}\n`);
+  return token;
+}
+
+/** The last port first, so that an open dashboard finds the server again. */
+export function preferredPorts(): number[] {
+  const port = readJsonIfAny(portPath());
+  return typeof port === "number" && port > 0 ? [port, 0] : [0];
+}
+
+export function rememberPort(port: number): void {
+  if (readJsonIfAny(portPath()) !== port) writeAtomically(portPath(), `${port}\n`);
+}
+
+/** Takes the lock, asking a server that started by itself to make way. One that a person started is left alone. */
+export function takeOver(): Lock {
+  const deadline = performance.now() + TAKEOVER_MS;
+  let lock = tryLock("server");
+  while (!lock && performance.now() < deadline) {
+    const running = runningBuiltin();
+    if (running) askToLeave(running);
+    lock = tryLock("server", 500);
+  }
+  if (lock) return lock;
+  throw new Failure(`Another server holds ${homeFolder()} and did not stop when asked. Try again.`, EXIT.tryLater);
+}
+
+function askToLeave({ url, process: server }: NonNullable<ReturnType<typeof runningBuiltin>>): void {
+  const commandLine = processTable.commandLine(server.pid);
+  if (commandLine.length === 0 || probe(server) !== "alive") return;
+  if (!commandLine.includes("--builtin")) {
+    throw new Failure(
+      `A server for ${homeFolder()} is running already, at ${url} (PID ${server.pid}). ` +
+        "Stop it first, or set LASTWORD_HOME to another folder.",
+    );
+  }
+  try {
+    process.kill(server.pid, "SIGTERM");
+  } catch {
+    // It has just left by itself.
+  }
+}

@@ -1,0 +1,72 @@
+import { randomUUID } from "node:crypto";
+import { Hono, type MiddlewareHandler } from "hono";
+import { Failure, messageOf } from "../../config/errors.ts";
+import { HUB_PATH } from "../../protocol/wire.ts";
+import type { Access, Gate } from "../gate.ts";
+import type { Recorder } from "../recorder.ts";
+import { Refusal } from "../refusal.ts";
+import { apiRoutes } from "./api.ts";
+import type { Env } from "./context.ts";
+import { hookRoutes } from "./hooks.ts";
+import { pageRoutes } from "./page.ts";
+
+const HEADERS = Object.entries({
+  "Content-Security-Policy":
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'",
+  "X-Content-Type-Options": "nosniff",
+  "Cross-Origin-Resource-Policy": "same-origin",
+  "Referrer-Policy": "same-origin",
+  "Cache-Control": "no-store",
+});
+
+export function createApp(recorder: Recorder, gate: Gate, webFolder: string): Hono<Env> {
+  const needs =
+    (access: Access): MiddlewareHandler<Env> =>
+    (call, next) => {
+      gate.require(access, call.env.incoming.headers);
+      return next();
+    };
+
+  return new Hono<Env>()
+    .use(({ env }, next) => {
+      for (const [name, value] of HEADERS) env.outgoing.setHeader(name, value);
+      gate.checkSite(env.incoming.headers);
+      return next();
+    })
+    .get("/auth/config", (call) => call.json({ provider: gate.isOpen ? "None" : "Token" }))
+    .get("/health", (call) => {
+      recorder.db.get("SELECT 1 FROM sessions LIMIT 1");
+      return call.json({ status: "ok" });
+    })
+    .route("/", pageRoutes(recorder, gate, webFolder))
+    .use("/api/*", needs("browser"))
+    .route("/api", apiRoutes(recorder))
+    .use("/hooks/*", needs("token"))
+    .route("/hooks", hookRoutes(recorder))
+    .use("/hubs/*", needs("token"))
+    .post(`${HUB_PATH}/negotiate`, (call) =>
+      // The upgrade is checked on its own, so these ids need not be remembered.
+      call.json({
+        negotiateVersion: 1,
+        connectionId: randomUUID(),
+        connectionToken: randomUUID(),
+        availableTransports: [{ transport: "WebSockets", transferFormats: ["Text", "Binary"] }],
+      }),
+    )
+    .notFound((call) => call.json({ error: "This server has no such route." }, 404))
+    .onError((error, call) => {
+      if (error instanceof Refusal) {
+        return call.json(
+          { error: error.message },
+          error.status,
+          error.status === 401 ? { "WWW-Authenticate": "Bearer" } : {},
+        );
+      }
+      if (!call.env.incoming.readableAborted) recorder.log(`${call.req.method} ${call.req.path}: ${messageOf(error)}`);
+      return call.json(
+        { error: "The server could not do that. Its log says why. Try again later." },
+        error instanceof Failure ? 503 : 500,
+      );
+    });
+}

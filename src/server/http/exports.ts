@@ -1,0 +1,35 @@
+import type { Database } from "../../config/database.ts";
+import type { RecapItem } from "../../protocol/views.ts";
+import { readChunk, type Stream } from "../store/lines.ts";
+import { isFileChange, type Passage, passagesAfter } from "../store/passages.ts";
+
+const CHUNK_BYTES = 512 * 1024;
+const LINE_FEED = Buffer.from("\n");
+
+/** The stored lines, byte for byte. It stops near the line that was last when it began, however fast more arrive. */
+export function* transcriptPieces(db: Database, stream: Stream): Generator<Uint8Array> {
+  for (let reached = -1; reached < stream.lastLine; ) {
+    const lines = readChunk(db, stream.id, "after", reached, CHUNK_BYTES);
+    reached = lines.at(-1)?.number ?? stream.lastLine;
+    if (lines.length > 0) yield Buffer.concat(lines.flatMap(({ body }) => [body, LINE_FEED]));
+  }
+}
+
+/** The recap, as one JSON array. */
+export function* recapPieces(db: Database, stream: Stream): Generator<Uint8Array> {
+  yield Buffer.from("[");
+  for (let reached = 0; ; ) {
+    const passages = passagesAfter(db, stream.id, reached);
+    const last = passages.at(-1);
+    if (!last) break;
+    yield Buffer.from(
+      (reached === 0 ? "" : ",") + passages.map((passage) => JSON.stringify(recapItem(passage))).join(),
+    );
+    reached = last.id;
+  }
+  yield Buffer.from("]");
+}
+
+function recapItem({ type, content, timestamp }: Passage): RecapItem {
+  return { type, content, timestamp, ...(isFileChange({ type }) && { file_path: content }) };
+}

@@ -1,0 +1,59 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { Hono } from "hono";
+import { setCookie } from "hono/cookie";
+import type { Gate } from "../gate.ts";
+import type { Recorder } from "../recorder.ts";
+import type { Call, Env } from "./context.ts";
+
+const COOKIE_SECONDS = 30 * 24 * 3600;
+
+// Every address is relative, so the page also works under a proxy's path prefix.
+const SHELL = `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<title>lastword</title>
+<link rel="icon" href="icon.svg">
+<link rel="stylesheet" href="main.css">
+<script defer src="main.js"></script>
+</head>
+<body><noscript>The lastword dashboard needs JavaScript.</noscript></body>
+</html>
+`;
+
+const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="7" fill="#2f5fd0"/>
+<path d="M8 11h16M8 21h8" stroke="#fff" stroke-width="3.5" stroke-linecap="round"/><circle cx="23" cy="21" r="2.6" fill="#fff"/></svg>`;
+
+/** The dashboard's files, which hold no data, and the ways for a browser to sign in. */
+export function pageRoutes({ now, limits }: Recorder, gate: Gate, webFolder: string): Hono<Env> {
+  function signIn(call: Call): void {
+    const secure = gate.publicUrl?.protocol === "https:" || call.req.header("X-Forwarded-Proto") === "https";
+    const { name, value } = gate.cookie;
+    setCookie(call, name, value, { httpOnly: true, sameSite: "Lax", secure, maxAge: COOKIE_SECONDS });
+  }
+
+  const file = (name: string, type: string) => async (call: Call) =>
+    call.body(await readFile(join(webFolder, name), "utf8"), 200, { "Content-Type": `${type}; charset=utf-8` });
+
+  return new Hono<Env>()
+    .get("/", (call) => call.html(SHELL, gate.allows("browser", call.env.incoming.headers) ? 200 : 401))
+    .get("/main.js", file("main.js", "text/javascript"))
+    .get("/main.css", file("main.css", "text/css"))
+    .get("/icon.svg", (call) => call.body(ICON, 200, { "Content-Type": "image/svg+xml" }))
+    .post("/auth/ticket", (call) => {
+      gate.require("token", call.env.incoming.headers);
+      return call.json({ ticket: gate.issueTicket(now() + limits.ticketMs, call.req.query("reusable") === "true") });
+    })
+    .get("/signin", (call) => {
+      if (gate.redeemTicket(call.req.query("ticket") ?? "", now())) signIn(call);
+      return call.redirect("./", 303);
+    })
+    .post("/signin", (call) => {
+      gate.require("token", call.env.incoming.headers);
+      signIn(call);
+      return call.json({});
+    });
+}

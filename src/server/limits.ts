@@ -1,0 +1,33 @@
+const KIB = 1024;
+const MIB = 1024 * KIB;
+const MINUTE = 60_000;
+
+/** Every bound that a client can run into. docs/server.md states them. */
+export const LIMITS = {
+  hubMessageBytes: 32 * MIB,
+  transcriptBodyBytes: 48 * MIB,
+  hookBodyBytes: 4 * MIB,
+  linesPerBatch: 100_000,
+  /** Answers that a client has not read. */
+  unreadBytes: MIB,
+  hubLinks: 2000,
+  streamsPerLink: 100,
+  pingMs: 5000,
+  handshakeMs: 15_000,
+  hubSilenceMs: 30_000,
+  headersMs: 15_000,
+  requestMs: 2 * MINUTE,
+  httpSilenceMs: MINUTE,
+  /** Less than a watcher's budget, so one whose old link is stuck half open still gets its answer. */
+  drainMs: 8000,
+  shutdownMs: 2000,
+  lostAfterMs: 30 * MINUTE,
+  idleExitMs: 10 * MINUTE,
+  ticketMs: 10 * MINUTE,
+};
+
+export type Limits = typeof LIMITS;
+
+export function inMebibytes(bytes: number): string {
+  return `${Number((bytes / MIB).toPrecision(3))} MiB`;
+}

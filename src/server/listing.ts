@@ -1,0 +1,114 @@
+import type { GapView, LiveActivity, RunView, SessionDetail, SessionView, SubagentView } from "../protocol/views.ts";
+import { VENDORS } from "../vendors/index.ts";
+import type { VendorName } from "../vendors/names.ts";
+import type { Recorder } from "./recorder.ts";
+import { describeMatch, findPassages, termsOf } from "./store/search.ts";
+
+export interface Filter {
+  query: string;
+  vendor: VendorName | null;
+  state: "active" | "lost" | "ended" | null;
+  limit: number;
+}
+
+const MAX_LISTED_GAPS = 100;
+
+const iso = (milliseconds: string): string => `strftime('%Y-%m-%dT%H:%M:%fZ', ${milliseconds} / 1000.0, 'unixepoch')`;
+const STARTED_AT = "coalesce(started_at, min(opened_at, coalesce(ended_at, opened_at)))";
+const ENDED_AT = "coalesce(ended_at, closed_at)";
+const WITH_LATEST_RUN = "sessions JOIN runs ON runs.id = (SELECT max(id) FROM runs WHERE session = key)";
+
+interface Standing {
+  id: string;
+  isOpen: number;
+  seenAt: number;
+}
+
+function stateOf({ watchers, limits, now }: Recorder, { id, isOpen, seenAt }: Standing): NonNullable<Filter["state"]> {
+  if (!isOpen) return "ended";
+  return !watchers.isWatched(id) && now() - seenAt >= limits.lostAfterMs ? "lost" : "active";
+}
+
+/** Live sessions first, then the latest first. The order does not change while a session streams. */
+export function listSessions(recorder: Recorder, { query, vendor, state, limit }: Filter): SessionView[] {
+  const { db } = recorder;
+  const terms = termsOf(query);
+  const passages = findPassages(db, terms);
+  const needles = (terms.length > 0 ? terms : [query.trim()]).map((term) => term.toLowerCase());
+  const isNamed = (names: string): boolean => needles.every((needle) => names.toLowerCase().includes(needle));
+  const isLive = (row: Standing): number => Number(stateOf(recorder, row) === "active");
+  return db
+    .all<Standing & { key: number; names: string }>(
+      `SELECT key, sessions.id, is_open AS isOpen, seen_at AS seenAt,
+         concat_ws(' ', title, coalesce(repository, cwd), branch, user) AS names
+       FROM ${WITH_LATEST_RUN} WHERE sessions.id NOT NULL AND vendor = coalesce(?, vendor)
+       ORDER BY coalesce(closed_at, opened_at) DESC, key DESC`,
+      vendor,
+    )
+    .filter((row) => state === null || stateOf(recorder, row) === state)
+    .filter(({ key, id, names }) => passages.has(key) || isNamed(names) || isIdPrefix(query, id))
+    .sort((a, b) => isLive(b) - isLive(a))
+    .slice(0, limit)
+    .map(({ key }) => {
+      const passage = passages.get(key);
+      return { ...viewOf(recorder, key), ...(passage !== undefined && { match: describeMatch(db, passage, terms) }) };
+    });
+}
+
+function isIdPrefix(query: string, id: string): boolean {
+  const prefix = query.trim().replaceAll("-", "");
+  return prefix.length >= 6 && id.startsWith(prefix);
+}
+
+function viewOf(recorder: Recorder, session: number): SessionView {
+  type Row = Omit<SessionView, "agent" | "status" | "lost"> & Standing & { vendor: VendorName; activity: LiveActivity };
+  const { id, isOpen, seenAt, ...row } = recorder.db.get<Row>(
+    `SELECT sessions.id AS session_id, vendor, title, activity, waiting_for, end_reason, end_detail,
+       (SELECT summary FROM runs WHERE session = key AND summary NOT NULL ORDER BY id DESC) AS summary,
+       repository, branch, user, cwd, model,
+       ${iso(STARTED_AT)} AS started_at, ${iso(ENDED_AT)} AS ended_at, ${iso("seen_at")} AS last_seen_at,
+       (SELECT sum(line_count) FROM streams WHERE session = key) AS lines,
+       (SELECT count(*) FROM streams JOIN gaps ON stream = streams.id WHERE session = key) AS gaps,
+       sessions.id, is_open AS isOpen, seen_at AS seenAt
+     FROM ${WITH_LATEST_RUN} WHERE key = ?`,
+    session,
+  ) as Row;
+  const state = stateOf(recorder, { id, isOpen, seenAt });
+  const activity = state === "active" ? row.activity : null;
+  return {
+    ...row,
+    agent: VENDORS[row.vendor].displayName,
+    status: isOpen ? "active" : "ended",
+    lost: state === "lost",
+    activity,
+    waiting_for: activity === "waiting" ? row.waiting_for : null,
+  };
+}
+
+export function describeSession(recorder: Recorder, session: number): SessionDetail {
+  const { db } = recorder;
+  const view = viewOf(recorder, session);
+  const runs = db.all<RunView>(
+    `SELECT ${iso(STARTED_AT)} AS started_at, source, ${iso(ENDED_AT)} AS ended_at, end_reason, end_detail,
+       summary, summary_model FROM runs WHERE session = ? ORDER BY id`,
+    session,
+  );
+  const subagents = db.all<SubagentView>(
+    `SELECT agent_id, agent_type, after_line, line_count AS lines, is_stopped AS stopped
+     FROM streams WHERE session = ? AND agent_id != '' ORDER BY id`,
+    session,
+  );
+  const gaps = db.all<GapView>(
+    `SELECT nullif(agent_id, '') AS agent_id, line, cause, bytes FROM streams JOIN gaps ON stream = streams.id
+     WHERE session = ? ORDER BY stream, line LIMIT ${MAX_LISTED_GAPS}`,
+    session,
+  );
+  return {
+    ...view,
+    runs,
+    subagents: subagents.map((subagent) => ({ ...subagent, stopped: Boolean(subagent.stopped) })),
+    gap_list: gaps,
+    // An id holds nothing that a shell would read as syntax.
+    resume_command: VENDORS[view.vendor as VendorName].resumeCommand(view.session_id).join(" "),
+  };
+}

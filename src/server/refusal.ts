@@ -1,0 +1,33 @@
+import type * as z from "zod/mini";
+
+type Status = 400 | 401 | 403 | 404 | 413 | 503;
+
+/** The client's mistake, worded for whoever runs that client. */
+export class Refusal extends Error {
+  readonly status: Status;
+
+  constructor(status: Status, message: string) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export function checked<Value>(schema: z.ZodMiniType<Value>, value: unknown, name: string): Value {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const [issue] = result.error.issues;
+  const rule = issue?.message.startsWith("must") ? issue.message : "must be a JSON object";
+  throw new Refusal(400, `${issue?.path.join(".") || name} ${rule}.`);
+}
+
+export function parsedJson(text: string, name: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Refusal(400, `${name} is not valid JSON.`);
+  }
+}
+
+export function unknownSession(id: string): Refusal {
+  return new Refusal(404, `This server has no session ${id}.`);
+}

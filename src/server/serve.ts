@@ -1,0 +1,125 @@
+import { statSync } from "node:fs";
+import { EXIT, Failure, messageOf } from "../config/errors.ts";
+import { homePath } from "../config/paths.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { tryLock } from "../process/lock.ts";
+import { publishBuiltinAddress } from "../protocol/builtin-address.ts";
+import { type Log, openLog } from "../redaction/log.ts";
+import { isLoopback } from "./gate.ts";
+import { checkedToken, homeToken, preferredPorts, rememberPort, takeOver, tokenPath } from "./home.ts";
+import { type RunningServer, type ServerOptions, startServer } from "./server.ts";
+
+const CHECK_EVERY_MS = 2000;
+const SWEEP_EVERY_MS = 60_000;
+
+export interface ForegroundOptions {
+  host: string;
+  port: number | undefined;
+  auth: boolean;
+  publicUrl: string | null;
+  webFolder: string;
+  log: Log;
+  /** `tokenSource` is null when no token is needed. */
+  onListening(url: string, tokenSource: string | null): void;
+}
+
+/** The server that clients start for themselves. It returns when it is no longer needed, or at once if there is one. */
+export async function serveBuiltin(webFolder: string): Promise<void> {
+  const log = openLog("server");
+  try {
+    if (!tryLock("server")) return;
+    const options = { host: "127.0.0.1", ports: preferredPorts(), token: homeToken(), publicUrl: null, webFolder, log };
+    await serve(options, true, (url) => log(`Listening at ${url}.`));
+  } catch (error) {
+    log(messageOf(error));
+    throw error;
+  }
+}
+
+/** Serves until a signal comes. */
+export async function serveForeground({ port, auth, onListening, ...options }: ForegroundOptions): Promise<void> {
+  if (!auth && (!isLoopback(options.host) || options.publicUrl)) {
+    throw new Failure(
+      "--no-auth is allowed on loopback only, with no --public-url: anyone who reached the server could read every session.",
+      EXIT.usage,
+    );
+  }
+  const given = auth && process.env.LASTWORD_TOKEN ? checkedToken(process.env.LASTWORD_TOKEN, "LASTWORD_TOKEN") : null;
+  // A mistake in the settings is reported now, while someone is looking.
+  loadSettings();
+  takeOver();
+  const token = auth ? (given ?? homeToken()) : null;
+  const ports = port === undefined ? preferredPorts() : [port];
+  await serve({ ...options, ports, token }, false, (url) =>
+    onListening(url, token && (given ? "LASTWORD_TOKEN" : tokenPath())),
+  );
+}
+
+async function serve(
+  options: Omit<ServerOptions, "databasePath">,
+  isAutomatic: boolean,
+  onListening: (url: string) => void,
+): Promise<void> {
+  const { promise: stopped, stop } = stopSignal();
+  const databasePath = homePath("server.db");
+  const server = await startServer({ ...options, databasePath });
+  const timers: NodeJS.Timeout[] = [];
+  try {
+    const isHomeGone = watchForRemoval(databasePath);
+    sweep(server, options.log);
+    // A port that someone chose may be wanted again, so only one that we picked is kept.
+    if (options.ports.includes(0)) rememberPort(server.port);
+    publishBuiltinAddress({ url: server.url, token: options.token });
+    onListening(server.url);
+    timers.push(
+      setInterval(() => sweep(server, options.log), SWEEP_EVERY_MS),
+      setInterval(() => {
+        if (isHomeGone()) stop(null);
+        else if (isAutomatic && server.isAbandoned()) stop("it has had no client for a while");
+      }, CHECK_EVERY_MS),
+    );
+    const why = await stopped;
+    // Writing to the log would bring a deleted home back.
+    if (why !== null) options.log(`Stopping: ${why}.`);
+    else if (!isAutomatic) throw new Failure(`${databasePath} was removed or replaced, so the server has stopped.`);
+  } finally {
+    for (const timer of timers) clearInterval(timer);
+    await server.close();
+  }
+}
+
+function stopSignal(): { promise: Promise<string | null>; stop: (why: string | null) => void } {
+  let stop: (why: string | null) => void = () => {};
+  const promise = new Promise<string | null>((resolve) => {
+    stop = resolve;
+  });
+  for (const signal of ["SIGTERM", "SIGINT", "SIGHUP"]) process.on(signal, () => stop(`received ${signal}`));
+  return { promise, stop };
+}
+
+/** What is written to a file that has lost its name is lost, however well it was committed. */
+function watchForRemoval(path: string): () => boolean {
+  const { ino } = statSync(path);
+  return () => {
+    try {
+      return statSync(path, { throwIfNoEntry: false })?.ino !== ino;
+    } catch {
+      return false;
+    }
+  };
+}
+
+/** The settings are read each time, so a new retention period needs no restart. Unreadable settings delete nothing. */
+function sweep(server: RunningServer, log: Log): void {
+  let retentionDays = 0;
+  try {
+    retentionDays = loadSettings()["server.retentionDays"];
+  } catch (error) {
+    log(messageOf(error));
+  }
+  try {
+    server.sweep(retentionDays);
+  } catch (error) {
+    log(`Housekeeping failed: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,94 @@
+import type { Database } from "../../config/database.ts";
+import { storable } from "../../protocol/requests.ts";
+import type { LiveActivity } from "../../protocol/views.ts";
+import { readLine, VENDORS } from "../../vendors/index.ts";
+import type { VendorName } from "../../vendors/names.ts";
+import type { Entry, Reading } from "../../vendors/vendor.ts";
+import { activityAfter } from "../activity.ts";
+import { readChunk } from "./lines.ts";
+import type { Passage } from "./passages.ts";
+import { setTitle, TITLE_RANK } from "./sessions.ts";
+
+const STEP_BYTES = 64 * 1024;
+const MAX_PASSAGE_CHARS = 200_000;
+
+interface Progress {
+  session: number;
+  sessionId: string;
+  vendor: VendorName;
+  agentId: string;
+  title: string | null;
+  activity: LiveActivity;
+  activityLine: number;
+  indexedLine: number;
+  lastLine: number;
+}
+
+export interface IndexStep {
+  sessionId: string;
+  /** For the caller to save, in the same transaction. */
+  passages: Passage[];
+  isDone: boolean;
+}
+
+export function unindexedStreams(db: Database): number[] {
+  return db.all<{ id: number }>("SELECT id FROM streams WHERE indexed_line < last_line").map(({ id }) => id);
+}
+
+/** Reads the next few lines of a stream for their passages, activity and title. Null if its session is deleted. */
+export function indexStep(db: Database, stream: number, now: number): IndexStep | null {
+  const progress = db.get<Progress>(
+    `SELECT session, sessions.id AS sessionId, vendor, agent_id AS agentId, title, activity,
+       activity_line AS activityLine, indexed_line AS indexedLine, last_line AS lastLine
+     FROM streams JOIN sessions ON key = session WHERE streams.id = ? AND sessions.id NOT NULL`,
+    stream,
+  );
+  if (!progress) return null;
+  const readings = readChunk(db, stream, "after", progress.indexedLine, STEP_BYTES).map(({ number, body }) => ({
+    line: number,
+    ...readLine(VENDORS[progress.vendor], body.toString()),
+  }));
+  const passages = readings.flatMap(({ line, entries, timestamp }) => {
+    const place = { stream, line, timestamp: storable(timestamp ?? new Date(now).toISOString(), 40) };
+    return entries.flatMap((entry) => passagesOf(entry, place));
+  });
+  const indexedLine = readings.at(-1)?.line ?? progress.lastLine;
+  db.run("UPDATE streams SET indexed_line = ? WHERE id = ?", indexedLine, stream);
+  if (progress.agentId === "") describeSession(db, progress, readings, passages);
+  return { sessionId: progress.sessionId, passages, isDone: indexedLine >= progress.lastLine };
+}
+
+function describeSession(
+  db: Database,
+  progress: Progress,
+  readings: (Reading & { line: number })[],
+  passages: Passage[],
+): void {
+  const activity = readings.filter(({ line }) => line > progress.activityLine).reduce(activityAfter, progress.activity);
+  if (activity !== progress.activity) {
+    db.run("UPDATE sessions SET activity = ?, waiting_for = NULL WHERE key = ?", activity, progress.session);
+  }
+  const prompt = progress.title === null && passages.find(({ type }) => type === "user_prompt");
+  if (prompt) {
+    setTitle(db, progress.session, storable(prompt.content.trim().split("\n", 1)[0] ?? "", 80), TITLE_RANK.guessed);
+  }
+}
+
+function passagesOf(entry: Entry, place: Pick<Passage, "stream" | "line" | "timestamp">): Passage[] {
+  return contentsOf(entry).map(([type, content], index) => ({
+    ...place,
+    key: entry.key === undefined ? null : storable(`${entry.kind} ${index} ${entry.key}`, 300),
+    type,
+    content: storable(content, MAX_PASSAGE_CHARS),
+  }));
+}
+
+type Content = [type: Passage["type"], content: string];
+
+function contentsOf(entry: Entry): Content[] {
+  if (entry.kind === "prompt") return [["user_prompt", entry.text]];
+  if (entry.kind === "reply") return [["assistant_text", entry.text]];
+  if (entry.kind !== "tool_call") return [];
+  const changes = entry.changes.map(({ how, path }): Content => [how, path]);
+  return entry.plan ? [["plan", entry.plan], ...changes] : changes;
+}

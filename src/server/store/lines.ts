@@ -1,0 +1,86 @@
+import type { Database } from "../../config/database.ts";
+import { type ReceivedBatch, storable } from "../../protocol/requests.ts";
+import { GAP_TYPE } from "../../protocol/wire.ts";
+
+export interface Stream {
+  id: number;
+  /** -1 before the first line. */
+  lastLine: number;
+}
+
+export interface StoredLine {
+  number: number;
+  body: Buffer;
+}
+
+export function findStream(db: Database, session: number, agentId: string | null): Stream | undefined {
+  const sql = "SELECT id, last_line AS lastLine FROM streams WHERE session = ? AND agent_id = ?";
+  return db.get<Stream>(sql, session, agentId ?? "");
+}
+
+export function ensureStream(db: Database, session: number, agentId: string | null): Stream {
+  const known = findStream(db, session, agentId);
+  if (known) return known;
+  const afterLine = findStream(db, session, null)?.lastLine ?? -1;
+  db.run("INSERT INTO streams (session, agent_id, after_line) VALUES (?, ?, ?)", session, agentId ?? "", afterLine);
+  return findStream(db, session, agentId) as Stream;
+}
+
+/** Stores the lines above the highest number so far, and returns how many those were. */
+export function appendLines(db: Database, stream: Stream, { lines, line_numbers }: ReceivedBatch): number {
+  let lastLine = stream.lastLine;
+  let stored = 0;
+  for (const [index, line] of lines.entries()) {
+    const number = line_numbers[index] as number;
+    if (number <= lastLine) continue;
+    lastLine = number;
+    if (line === "") continue;
+    db.run("INSERT INTO lines VALUES (?, ?, ?)", stream.id, number, Buffer.from(line));
+    const gap = readGap(line);
+    if (gap) db.run("INSERT INTO gaps VALUES (?, ?, ?, ?)", stream.id, number, gap.cause, gap.bytes);
+    stored++;
+  }
+  if (lastLine > stream.lastLine) {
+    db.run("UPDATE streams SET last_line = ?, line_count = line_count + ? WHERE id = ?", lastLine, stored, stream.id);
+  }
+  return stored;
+}
+
+export function readGap(line: string): { cause: string; bytes: number } | null {
+  if (!line.startsWith(`{"type":"${GAP_TYPE}"`)) return null;
+  try {
+    const { cause, bytes } = JSON.parse(line) as Record<string, unknown>;
+    return { cause: storable(String(cause), 40), bytes: Number.isSafeInteger(bytes) ? (bytes as number) : 0 };
+  } catch {
+    return null;
+  }
+}
+
+const DIRECTIONS = { after: "number > ? ORDER BY number", before: "number < ? ORDER BY number DESC" };
+const MAX_CHUNK_LINES = 128;
+
+export type Direction = keyof typeof DIRECTIONS;
+
+/** The lines next to `line`, nearest first: about `maxBytes` of them, but at least one if there is any. */
+export function readChunk(db: Database, stream: number, way: Direction, line: number, maxBytes: number): StoredLine[] {
+  const from = `FROM lines WHERE stream = ? AND ${DIRECTIONS[way]} LIMIT ?`;
+  let count = 0;
+  let total = 0;
+  for (const { bytes } of db.all<{ bytes: number }>(
+    `SELECT length(body) AS bytes ${from}`,
+    stream,
+    line,
+    MAX_CHUNK_LINES,
+  )) {
+    total += bytes;
+    if (count > 0 && total > maxBytes) break;
+    count++;
+  }
+  return db
+    .all<{ number: number; body: Uint8Array }>(`SELECT number, body ${from}`, stream, line, count)
+    .map(({ number, body }) => ({ number, body: Buffer.from(body.buffer, body.byteOffset, body.length) }));
+}
+
+export function hasLines(db: Database, stream: number, way: Direction, line: number): boolean {
+  return db.get(`SELECT 1 FROM lines WHERE stream = ? AND ${DIRECTIONS[way]} LIMIT 1`, stream, line) !== undefined;
+}

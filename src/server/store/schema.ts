@@ -1,0 +1,87 @@
+import { Database } from "../../config/database.ts";
+
+const VERSION_1 = `
+  -- Keys are never reused, so work queued for a deleted session cannot touch a new one.
+  CREATE TABLE sessions (
+    key INTEGER PRIMARY KEY AUTOINCREMENT,
+    id TEXT UNIQUE, -- null while its rows are being deleted
+    vendor TEXT NOT NULL,
+    title TEXT,
+    title_rank INTEGER NOT NULL DEFAULT 0,
+    cwd TEXT, model TEXT, repository TEXT, branch TEXT, user TEXT,
+    activity TEXT NOT NULL DEFAULT 'unknown',
+    activity_line INTEGER NOT NULL DEFAULT -1, -- lines up to here are older than the activity
+    waiting_for TEXT,
+    seen_at INTEGER NOT NULL
+  );
+
+  CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER NOT NULL,
+    is_open INTEGER NOT NULL DEFAULT 1,
+    has_start INTEGER NOT NULL DEFAULT 0,
+    source TEXT,
+    started_at INTEGER, ended_at INTEGER, -- by the client's clock
+    opened_at INTEGER NOT NULL, closed_at INTEGER, -- by ours
+    end_reason TEXT, end_detail TEXT,
+    summary TEXT, summary_model TEXT,
+    is_summarised INTEGER NOT NULL DEFAULT 0 -- a summary from before the end does not count
+  );
+  CREATE INDEX runs_of_session ON runs (session, id);
+
+  -- Every started_at and ended_at ever received, including those that changed nothing.
+  CREATE TABLE marks (
+    session INTEGER NOT NULL, kind TEXT NOT NULL, at INTEGER NOT NULL, run INTEGER,
+    PRIMARY KEY (session, kind, at)
+  ) WITHOUT ROWID;
+
+  CREATE TABLE streams (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    session INTEGER NOT NULL,
+    agent_id TEXT NOT NULL, -- empty for the main transcript
+    agent_type TEXT,
+    after_line INTEGER NOT NULL DEFAULT -1,
+    is_stopped INTEGER NOT NULL DEFAULT 0,
+    last_line INTEGER NOT NULL DEFAULT -1,
+    indexed_line INTEGER NOT NULL DEFAULT -1,
+    line_count INTEGER NOT NULL DEFAULT 0,
+    UNIQUE (session, agent_id)
+  );
+
+  CREATE TABLE lines (stream INTEGER NOT NULL, number INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (stream, number));
+
+  CREATE TABLE gaps (
+    stream INTEGER NOT NULL, line INTEGER NOT NULL, cause TEXT NOT NULL, bytes INTEGER NOT NULL,
+    PRIMARY KEY (stream, line)
+  ) WITHOUT ROWID;
+
+  -- What was said and changed, read from the lines in the background. It serves the recap and the search.
+  CREATE TABLE passages (
+    id INTEGER PRIMARY KEY,
+    stream INTEGER NOT NULL, line INTEGER, key TEXT, type TEXT NOT NULL, timestamp TEXT NOT NULL, content TEXT NOT NULL
+  );
+  CREATE INDEX passages_of_stream ON passages (stream);
+  CREATE UNIQUE INDEX passages_by_key ON passages (stream, key) WHERE key IS NOT NULL;
+  CREATE VIRTUAL TABLE words USING fts5 (text, content = '', columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
+  INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
+`;
+
+export function openServerDatabase(path: string): Database {
+  const db = new Database(path, { migrations: [VERSION_1], busyTimeoutMs: 1000 });
+  // People delete a session because of what is in it, so freed pages are overwritten.
+  db.exec("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
+  return db;
+}
+
+/**
+ * A transaction that is flushed to the disk, with everything before it. Any commit survives the server's death;
+ * this is for what no watcher would send again after a power cut.
+ */
+export function durably<Result>(db: Database, work: () => Result): Result {
+  db.exec("PRAGMA synchronous = FULL");
+  try {
+    return db.transaction(work);
+  } finally {
+    db.exec("PRAGMA synchronous = NORMAL");
+  }
+}

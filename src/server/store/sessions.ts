@@ -1,0 +1,65 @@
+import type { Database } from "../../config/database.ts";
+import type { RepositoryFacts } from "../../protocol/requests.ts";
+import type { LiveActivity } from "../../protocol/views.ts";
+import { DEFAULT_VENDOR, type VendorName } from "../../vendors/names.ts";
+
+export interface SessionRef {
+  key: number;
+  vendor: VendorName;
+  seenAt: number;
+}
+
+export interface Facts {
+  vendor?: VendorName | null;
+  cwd?: string | null;
+  model?: string | null;
+  repository?: RepositoryFacts | null;
+}
+
+/** A title never replaces one of a higher rank. */
+export const TITLE_RANK = { guessed: 1, first: 2, better: 3 } as const;
+
+export function findSession(db: Database, id: string): SessionRef | undefined {
+  return db.get<SessionRef>("SELECT key, vendor, seen_at AS seenAt FROM sessions WHERE id = ?", id);
+}
+
+/** Whatever arrives first creates the session, with an open run and a main stream. Call it inside a transaction. */
+export function ensureSession(db: Database, id: string, now: number, vendor?: VendorName | null): SessionRef {
+  const known = findSession(db, id);
+  if (known) return known;
+  db.run("INSERT INTO sessions (id, vendor, seen_at) VALUES (?, ?, ?)", id, vendor ?? DEFAULT_VENDOR, now);
+  const session = findSession(db, id) as SessionRef;
+  db.run("INSERT INTO runs (session, opened_at) VALUES (?, ?)", session.key, now);
+  db.run("INSERT INTO streams (session, agent_id) VALUES (?, '')", session.key);
+  return session;
+}
+
+export function noteFacts(db: Database, session: number, { vendor, cwd, model, repository }: Facts): void {
+  const name = repository?.repo_name ? [repository.owner, repository.repo_name].filter(Boolean).join("/") : null;
+  db.run(
+    `UPDATE sessions SET vendor = coalesce(?, vendor), cwd = coalesce(?, cwd), model = coalesce(?, model),
+       repository = coalesce(?, repository), branch = coalesce(?, branch), user = coalesce(?, user) WHERE key = ?`,
+    ...[vendor, cwd, model, name, repository?.branch, repository?.user_name].map((value) => value || null),
+    session,
+  );
+}
+
+export function noteSeen(db: Database, id: string, now: number): void {
+  db.run("UPDATE sessions SET seen_at = ? WHERE id = ?", now, id);
+}
+
+export function setTitle(db: Database, session: number, title: string, rank: number): void {
+  if (title.trim() === "") return;
+  db.run("UPDATE sessions SET title = ?2, title_rank = ?3 WHERE key = ?1 AND title_rank <= ?3", session, title, rank);
+}
+
+/** What a hook says stands until a line that arrives after it says otherwise. */
+export function setActivity(db: Database, session: number, activity: LiveActivity, waitingFor: string | null): void {
+  db.run(
+    `UPDATE sessions SET activity = ?2, waiting_for = ?3,
+       activity_line = (SELECT last_line FROM streams WHERE session = ?1 AND agent_id = '') WHERE key = ?1`,
+    session,
+    activity,
+    waitingFor,
+  );
+}
