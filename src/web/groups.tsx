@@ -1,0 +1,69 @@
+import type { JSX } from "preact";
+import type { SessionView } from "../protocol/views.ts";
+import { Ago, Badge } from "./parts.tsx";
+import { flattened } from "./prose.tsx";
+import { sessionLink } from "./route.ts";
+import { counted, placeOf, standingOf, titleOf } from "./words.ts";
+
+/** Sessions by repository, in the order in which they come. */
+export function Groups({ sessions }: { sessions: SessionView[] }): JSX.Element {
+  const places = [...new Set(sessions.map(placeOf))];
+  return (
+    <>
+      {places.map((place) => {
+        const members = sessions.filter((session) => placeOf(session) === place);
+        const active = members.filter(({ activity }) => activity !== null).length;
+        return (
+          <section key={place} class="group" aria-label={place}>
+            <header>
+              <h2>{place}</h2>
+              <span>
+                {counted(members.length, "session")}
+                {active > 0 && `, ${active} active`}
+              </span>
+            </header>
+            <ul class="card">
+              {members.map((session) => (
+                <li key={session.session_id}>
+                  <Row session={session} />
+                </li>
+              ))}
+            </ul>
+          </section>
+        );
+      })}
+    </>
+  );
+}
+
+function Row({ session }: { session: SessionView }): JSX.Element {
+  const { match } = session;
+  return (
+    <a class="row" href={sessionLink(session.session_id, { agent: match?.agent_id, line: match?.line })}>
+      <span class="title">{titleOf(session)}</span>
+      <Badge of={standingOf(session)} />
+      <span class="facts">
+        <span>{session.agent}</span>
+        {session.branch && <span class="branch">{session.branch}</span>}
+        {session.user && <span>{session.user}</span>}
+        <Ago time={session.ended_at ?? session.last_seen_at} />
+        {session.gaps > 0 && <span class="problem">{counted(session.gaps, "gap")}</span>}
+      </span>
+      <Preview session={session} />
+    </a>
+  );
+}
+
+function Preview({ session: { match, status, summary, waiting_for } }: { session: SessionView }): JSX.Element | null {
+  if (match) {
+    return (
+      <span class="preview">
+        {match.before}
+        {match.found && <mark>{match.found}</mark>}
+        {match.after}
+      </span>
+    );
+  }
+  const text = status === "ended" ? summary : waiting_for;
+  return text ? <span class="preview">{flattened(text)}</span> : null;
+}

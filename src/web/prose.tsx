@@ -1,0 +1,30 @@
+import type { ComponentChildren, JSX } from "preact";
+
+const FENCE = /^ {0,8}```[\w+#.-]* *$/m;
+const EMPHASIS = /(`[^`\n]{1,500}`|(?<!\S)\*\*[^*\n]{1,500}\*\*|^#{1,6} .+$)/m;
+
+/** An agent's Markdown, with only its code, bold text and headings set apart. It never becomes a link, an image or HTML. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  const blocks = text.split(FENCE).map((block, index) => {
+    const trimmed = block.replace(/^\n+/, "").trimEnd();
+    if (trimmed === "") return null;
+    return index % 2 === 1 ? <pre>{trimmed}</pre> : <p>{trimmed.split(EMPHASIS).map(emphasised)}</p>;
+  });
+  return <div class="prose">{blocks}</div>;
+}
+
+function emphasised(piece: string, index: number): ComponentChildren {
+  if (index % 2 === 0) return piece;
+  if (piece.startsWith("`")) return <code>{piece.slice(1, -1)}</code>;
+  return <strong>{piece.startsWith("#") ? piece.replace(/^#+ /, "") : piece.slice(2, -2)}</strong>;
+}
+
+/** The same text on one line, for a preview. */
+export function flattened(text: string): string {
+  return text
+    .slice(0, 600)
+    .replace(/^#{1,6} (.+)$/gm, "$1:")
+    .replace(/\*\*|`/g, "")
+    .trim()
+    .replace(/(:?)\s*\n\s*(?:- )?/g, (_, colon) => (colon ? ": " : " · "));
+}

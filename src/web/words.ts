@@ -1,0 +1,69 @@
+import type { RunView, SessionView } from "../protocol/views.ts";
+
+export type Tone = "working" | "waiting" | "idle" | "lost" | "exited" | "ended";
+
+const REASONS = new Map([
+  ["parent_exited", "agent exited"],
+  ["prompt_input_exit", "user quit"],
+  ["exit", "user quit"],
+  ["clear", "cleared"],
+  ["resume", "switched session"],
+  ["logout", "logged out"],
+  ["other", "closed"],
+]);
+
+const GAP_CAUSES = new Map([
+  ["oversize", "it was too large to send"],
+  ["torn", "the agent stopped halfway through writing it"],
+  ["refused", "the server refused it"],
+  ["rewritten", "the file was rewritten before it was read"],
+]);
+
+export function endingOf({ end_reason, end_detail }: Pick<RunView, "end_reason" | "end_detail">): [string, Tone] {
+  const reason = end_detail ?? end_reason ?? "other";
+  return [
+    `ended: ${REASONS.get(reason) ?? reason.replaceAll("_", " ")}`,
+    reason === "parent_exited" ? "exited" : "ended",
+  ];
+}
+
+export function standingOf(session: SessionView): [string, Tone] {
+  if (session.status === "ended") return endingOf(session);
+  if (session.lost) return ["lost", "lost"];
+  const { activity } = session;
+  return activity === null || activity === "unknown" ? ["active", "idle"] : [`active: ${activity}`, activity];
+}
+
+export const titleOf = (session: SessionView): string => session.title ?? `Session ${session.session_id.slice(0, 8)}`;
+export const placeOf = (session: SessionView): string => session.repository ?? session.cwd ?? "No repository";
+export const gapCause = (cause: string): string => GAP_CAUSES.get(cause) ?? cause;
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function size(bytes: number): string {
+  if (bytes < 1024) return counted(bytes, "byte");
+  return bytes < 1024 ** 2 ? `${Math.round(bytes / 1024)} KiB` : `${(bytes / 1024 ** 2).toFixed(1)} MiB`;
+}
+
+export function duration(milliseconds: number): string {
+  const seconds = Math.max(0, Math.round(milliseconds / 1000));
+  const minutes = Math.floor(seconds / 60);
+  const hours = Math.floor(minutes / 60);
+  if (hours >= 48) return counted(Math.floor(hours / 24), "day");
+  return hours > 0 ? `${hours} h` : minutes > 0 ? `${minutes} min` : `${seconds} s`;
+}
+
+export function ago(time: string): string {
+  const elapsed = Date.now() - Date.parse(time);
+  return elapsed < 60_000 ? "just now" : `${duration(elapsed)} ago`;
+}
+
+const DATE_AND_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** Empty for something that is not a time: a record's timestamp can be anything. */
+export function when(time: string | null): string {
+  const milliseconds = Date.parse(time ?? "");
+  return Number.isNaN(milliseconds) ? "" : DATE_AND_TIME.format(milliseconds);
+}
