@@ -2,6 +2,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../config/errors.ts";
 import { homeFolder } from "../config/paths.ts";
+import { mask } from "../redaction/mask.ts";
 import { withoutSessionVariables } from "../vendors/index.ts";
 import type { Vendor } from "../vendors/vendor.ts";
 import { runBounded } from "./bounded-run.ts";
@@ -12,7 +13,7 @@ import type { Message, Recap } from "./recap.ts";
 const TIMEOUT_MS = 90_000;
 const MAX_INPUT_CHARS = 24_000;
 const MAX_SUMMARY_CHARS = 4000;
-const MAX_CAUSE_CHARS = 300;
+const MAX_CAUSE_CHARS = 400;
 const MAX_FILES_NAMED = 25;
 
 const INSTRUCTION =
@@ -42,7 +43,7 @@ export async function modelSummary(
       timeoutMs,
     });
     const answer = run.readAnswer(stdout).trim();
-    if (status !== 0) throw new Error(`it exited with ${status}: ${lastLine(stderr) || answer}`);
+    if (status !== 0) throw new Error(`it exited with ${status}: ${lastWords(stderr) || answer}`);
     if (!answer) throw new Error("it printed nothing");
     if (COMPLAINT.test(answer)) throw new Error(answer);
     return maskedExcerpt(answer, MAX_SUMMARY_CHARS);
@@ -77,6 +78,7 @@ function prepareScratch(folder: string, files: Record<string, string>): string {
   return folder;
 }
 
-function lastLine(text: string): string {
-  return text.split("\n").findLast((line) => /\w/.test(line)) ?? "";
+/** Agents print their progress first and their error last. */
+function lastWords(stderr: string): string {
+  return oneLine(mask(stderr)).slice(-MAX_CAUSE_CHARS / 2);
 }

@@ -1,0 +1,43 @@
+// `npm run test:agents [-- vitest arguments]`: installs what packages.json pins, then tests with no network but loopback.
+import { spawnSync } from "node:child_process";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const root = fileURLToPath(new URL("../..", import.meta.url));
+const cache = join(root, ".cache", "agents");
+const stamp = join(cache, "installed.json");
+const wanted = readFileSync(new URL("packages.json", import.meta.url), "utf8");
+
+function fail(message) {
+  console.error(`test:agents: ${message}`);
+  process.exit(1);
+}
+
+const isolated = (...command) => [
+  ...(process.getuid?.() === 0 ? ["--net"] : ["--net", "--map-root-user"]),
+  ...["sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...command],
+];
+
+if (spawnSync("unshare", isolated("tmux", "-V"), { stdio: ["ignore", "ignore", 2] }).status !== 0) {
+  fail("this needs Linux with tmux, ip and unshare, and the right to create a network namespace.");
+}
+
+if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
+  rmSync(cache, { recursive: true, force: true });
+  mkdirSync(cache, { recursive: true });
+  writeFileSync(join(cache, "package.json"), wanted);
+  const npm = (...args) => {
+    const flags = ["--prefix", cache, "--no-audit", "--no-fund"];
+    const { status } = spawnSync("npm", [...args, ...flags], { cwd: cache, stdio: "inherit", timeout: 900_000 });
+    if (status !== 0) fail(`\`npm ${args.join(" ")}\` failed in ${cache}.`);
+  };
+  npm("install", "--ignore-scripts");
+  // Claude Code's install script links its native binary. No other script is run.
+  npm("rebuild", "--ignore-scripts=false", ...Object.keys(JSON.parse(wanted).allowScripts));
+  writeFileSync(stamp, wanted);
+}
+
+const vitest = [join(root, "node_modules", ".bin", "vitest"), "run", "--project", "agents", "--no-file-parallelism"];
+const { status } = spawnSync("unshare", isolated(...vitest, ...process.argv.slice(2)), { cwd: root, stdio: "inherit" });
+process.exit(status ?? 1);

@@ -1,0 +1,66 @@
+import { once } from "node:events";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { json } from "node:stream/consumers";
+import { type Ask, DIALECTS, type Move } from "./model-dialects.ts";
+
+/** What the model answers to a prompt with no keyword. */
+export const replyTo = (prompt: string) => `Mock reply to: ${prompt.trim().replace(/\s+/g, " ").slice(-120)}`;
+export const REPLY_AFTER_TOOL = "Mock reply after the tool.";
+
+/** A keyword in the newest prompt picks the move, if the agent offered tools. */
+const MOVES: Record<string, Move> = {
+  DO_TOOL: { kind: "shell", command: "echo tool-ran" },
+  // Its `sleep` shows in `box.processes()` for as long as the call runs.
+  DO_SLEEP: { kind: "shell", command: "sleep 300" },
+  DO_ASK: { kind: "shell", command: "touch asked.txt" },
+  DO_WRITE: { kind: "write", file: "notes.txt" },
+  DO_SUB: { kind: "subagent", prompt: "child DO_TOOL" },
+  DO_HANG: { kind: "hang" },
+  DO_FAIL: { kind: "fail" },
+};
+
+/** The three vendors' model APIs on a loopback port. */
+export class MockModel {
+  url = "";
+  /** Every request for a completion so far, titles and other side requests included. */
+  asks: Ask[] = [];
+  /** When set, it is the answer to everything. */
+  forced: Move | null = null;
+  /** Where DO_WRITE puts its file. */
+  folder = "";
+
+  private server = createServer(async (request, response) => {
+    const body = await json(request).catch(() => null);
+    const url = request.url ?? "";
+    const dialect = body && DIALECTS.find(({ route }) => route.test(url));
+    if (!dialect) return response.writeHead(404).end("{}");
+    const ask = dialect.read(body, url);
+    this.asks.push(ask);
+    const move = this.moveFor(ask);
+    if (move.kind === "hang") return;
+    if (move.kind !== "fail") return dialect.answer(move, ask, response);
+    const error = { type: "invalid_request_error", code: 400, status: "INVALID_ARGUMENT", message: "mock failure" };
+    response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ type: "error", error }));
+  });
+
+  async start() {
+    await once(this.server.listen(0, "127.0.0.1"), "listening");
+    this.url = `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
+    return this;
+  }
+
+  stop() {
+    this.server.close().closeAllConnections();
+  }
+
+  private moveFor({ prompt, tools, wantsJson }: Ask): Move {
+    if (this.forced) return this.forced;
+    if (wantsJson) return { kind: "say", text: '{"title":"Mock title"}' };
+    if (prompt === null) return { kind: "say", text: REPLY_AFTER_TOOL };
+    if (/<(task-|subagent_)notification>/.test(prompt)) return { kind: "say", text: "Mock reply after the subagent." };
+    const move = tools.length > 0 && MOVES[prompt.match(/DO_[A-Z]+/g)?.at(-1) ?? ""];
+    if (!move) return { kind: "say", text: replyTo(prompt) };
+    return move.kind === "write" ? { ...move, file: `${this.folder}/${move.file}` } : move;
+  }
+}

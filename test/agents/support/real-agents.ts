@@ -1,0 +1,136 @@
+import { readFileSync, symlinkSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+import { ROOT, type Sandbox } from "../../support/sandbox.ts";
+import { test as base } from "../../support/test.ts";
+import { until } from "../../support/until.ts";
+import { MockModel } from "./mock-model.ts";
+import { Terminal } from "./terminal.ts";
+
+/** Where `npm run test:agents` installs what packages.json pins. */
+export const PACKAGES = join(ROOT, ".cache", "agents", "node_modules");
+
+const KEY = "mock-key-for-a-model-on-loopback";
+
+/** How each real agent is driven. `interactive` keeps Codex off its shared daemon. */
+export const AGENTS = {
+  claude: {
+    interactive: ["claude"],
+    headless: (prompt: string) => ["claude", "-p", prompt],
+    resume: (id: string) => ["claude", "--resume", id],
+    /** On the screen once it takes input. */
+    ready: /for shortcuts/,
+    quit: "/exit",
+  },
+  codex: {
+    interactive: ["codex", "--no-daemon"],
+    headless: (prompt: string) => ["codex", "exec", "--skip-git-repo-check", prompt],
+    resume: (id: string) => ["codex", "--no-daemon", "resume", id],
+    ready: /mock-model.* · /,
+    quit: "/quit",
+  },
+  gemini: {
+    interactive: ["gemini"],
+    headless: (prompt: string) => ["gemini", "-p", prompt],
+    resume: (id: string) => ["gemini", "--resume", id],
+    ready: /Type your message/,
+    quit: "/quit",
+  },
+};
+
+export type AgentName = keyof typeof AGENTS;
+export const AGENT_NAMES = Object.keys(AGENTS) as AgentName[];
+
+/**
+ * `test` with a `model` fixture. A test that asks for it gets a `box` with the real agents on its PATH, logged in to
+ * that mock model and trusting `box.project`. No hooks are installed.
+ */
+export const test = base.extend<{ model: MockModel }>({
+  model: async ({ box }, use) => {
+    requireIsolation();
+    const model = await new MockModel().start();
+    model.folder = box.project;
+    setUpAgents(box, model.url);
+    await use(model);
+    model.stop();
+  },
+});
+
+/** Starts an agent in a terminal, and waits until it takes input. */
+export async function openAgent(box: Sandbox, name: AgentName, command = AGENTS[name].interactive) {
+  const terminal = await Terminal.open(box, command);
+  await terminal.shows(AGENTS[name].ready);
+  return terminal;
+}
+
+/** `lastword install` for one agent and, for Codex, the user's answer to its review dialog. */
+export async function installFor(box: Sandbox, name: AgentName) {
+  const { code, stderr } = await box.run(["install", "--vendor", name]);
+  if (code !== 0) throw new Error(`install failed: ${stderr}`);
+  if (name !== "codex") return;
+  const terminal = await Terminal.open(box, AGENTS.codex.interactive);
+  await terminal.shows("2. Trust all and continue");
+  await terminal.press("Down");
+  await terminal.shows("› 2. Trust all");
+  await terminal.press("Enter");
+  await until(() => readFileSync(join(box.home, ".codex", "config.toml"), "utf8").includes("trusted_hash"));
+  await terminal.close();
+}
+
+export function requireIsolation() {
+  if (Object.keys(networkInterfaces()).join() === "lo") return;
+  throw new Error("Real programs run only where loopback is the whole network. Use `npm run test:agents`.");
+}
+
+function setUpAgents(box: Sandbox, url: string) {
+  for (const name of AGENT_NAMES) symlinkSync(join(PACKAGES, ".bin", name), join(box.bin, name));
+  Object.assign(box.env, {
+    SHELL: join(box.bin, "bash"),
+    XDG_RUNTIME_DIR: box.env.TMPDIR,
+    ANTHROPIC_BASE_URL: url,
+    ANTHROPIC_API_KEY: KEY,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    DISABLE_AUTOUPDATER: "1",
+    DISABLE_TELEMETRY: "1",
+    MOCK_API_KEY: KEY,
+    GOOGLE_GEMINI_BASE_URL: url,
+    GEMINI_API_KEY: KEY,
+  });
+  const writeJson = (path: string, value: object) => box.write(join(box.home, path), JSON.stringify(value, null, 2));
+  writeJson(".claude.json", {
+    hasCompletedOnboarding: true,
+    hasSeenAutoDefaultNudge: true,
+    customApiKeyResponses: { approved: [KEY.slice(-20)] },
+    projects: { [box.project]: { hasTrustDialogAccepted: true } },
+  });
+  writeJson(".claude/settings.json", {
+    permissions: { defaultMode: "default", allow: ["Bash(echo *)", "Bash(sleep *)", "Write", "Edit"] },
+  });
+  writeJson(".gemini/trustedFolders.json", { [box.project]: "TRUST_FOLDER" });
+  writeJson(".gemini/settings.json", {
+    security: { auth: { selectedType: "gemini-api-key" } },
+    model: { name: "gemini-2.5-flash" },
+    tools: { allowed: ["run_shell_command(echo)", "run_shell_command(sleep)", "write_file"] },
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+    privacy: { usageStatisticsEnabled: false },
+  });
+  box.write(
+    join(box.home, ".codex", "config.toml"),
+    `model = "mock-model"
+model_provider = "mock"
+approval_policy = "never"
+sandbox_mode = "danger-full-access"
+check_for_update_on_startup = false
+analytics = { enabled = false }
+
+[model_providers.mock]
+name = "mock"
+base_url = "${url}/v1"
+env_key = "MOCK_API_KEY"
+wire_api = "responses"
+
+[projects."${box.project}"]
+trust_level = "trusted"
+`,
+  );
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import type { Sandbox } from "../../support/sandbox.ts";
+import { until } from "../../support/until.ts";
+
+const START_TIMEOUT_MS = 90_000;
+
+/** A program in a terminal of its own, as a user would have it. The sandbox ends it. */
+export class Terminal {
+  pid = 0;
+  private socket: string;
+
+  private constructor(private box: Sandbox) {
+    this.socket = join(box.root, `${randomUUID().slice(0, 8)}.tmux`);
+  }
+
+  static async open(box: Sandbox, command: string[]) {
+    const terminal = new Terminal(box);
+    const options = ["-d", "-x", "200", "-y", "50", "-c", box.project, "-P", "-F", "#{pane_pid}"];
+    terminal.pid = Number(await terminal.tmux("new-session", ...options, "env", ...command));
+    return terminal;
+  }
+
+  screen() {
+    return this.tmux("capture-pane", "-p", "-J");
+  }
+
+  /** Waits until the screen shows `text`, and returns the screen. */
+  async shows(text: string | RegExp) {
+    let screen = "";
+    const isShown = async () => {
+      screen = await this.screen();
+      return typeof text === "string" ? screen.includes(text) : text.test(screen);
+    };
+    await until(isShown, "the screen", START_TIMEOUT_MS).catch(() => {
+      throw new Error(`The screen never showed ${text}:\n${screen.trimEnd()}`);
+    });
+    return screen;
+  }
+
+  async press(...keys: string[]) {
+    await this.tmux("send-keys", ...keys);
+  }
+
+  /** Types a line and submits it. */
+  async enter(line: string) {
+    await this.press("-l", line);
+    await this.shows(line);
+    // Codex and Gemini take an Enter that follows fast typing for part of a paste, and show no sign of that state.
+    await new Promise((resolve) => setTimeout(resolve, 500));
+    await this.press("Enter");
+  }
+
+  /** Closes the window, which hangs up on the program. */
+  async close() {
+    await this.tmux("kill-server");
+  }
+
+  private async tmux(...args: string[]) {
+    const base = ["-u", "-f", "/dev/null", "-S", this.socket];
+    const { code, stdout, stderr } = await this.box.spawn("tmux", [...base, ...args], { input: "" }).exited;
+    if (code !== 0) throw new Error(`tmux ${args[0]}: ${stderr}`);
+    return stdout;
+  }
+}
