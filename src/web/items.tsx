@@ -19,7 +19,8 @@ export function Item({ item, result, asker, agent }: Props): JSX.Element {
       return (
         <article class={`message ${item.kind}`}>
           <header>
-            <strong class="speaker">{item.kind === "prompt" ? asker : agent}</strong> <time>{when(item.timestamp)}</time>
+            <strong class="speaker">{item.kind === "prompt" ? asker : agent}</strong>{" "}
+            <time>{when(item.timestamp)}</time>
           </header>
           {item.kind === "prompt" ? <p class="verbatim">{item.text}</p> : <Prose text={item.text} />}
           <Cut item={item} />

@@ -57,20 +57,18 @@ export function removed(source: string, value: Node): string {
   const siblings = node.parent?.children ?? [];
   const index = siblings.indexOf(node);
   const isLast = index === siblings.length - 1;
-  const beforeComma = isLast ? siblings[index - 1] : node;
+  const previous = siblings[index - 1];
   let before = source.slice(0, node.offset);
   let after = source.slice(endOf(node));
-  if (beforeComma && isLast) before = withoutComma(before, endOf(beforeComma));
-  else if (beforeComma) after = withoutComma(after, 0);
+  if (!isLast) after = withoutComma(after, 0);
+  else if (previous) before = withoutComma(before, endOf(previous));
+  const gap = before.slice(previous ? endOf(previous) : node.parent?.offset);
   // The line break before the item may be what ends a `//` comment.
-  const endsComment =
-    /\/\/.*$/.test(
-      before
-        .trimEnd()
-        .split(/[\r\n]/)
-        .at(-1) ?? "",
-    ) && !/^[ \t]*[\r\n]/.test(after);
-  return (endsComment ? before : before.trimEnd()) + after;
+  const followsComment = gap
+    .match(/\/\/.*|\/\*[\s\S]*?\*\/|,/g)
+    ?.at(-1)
+    ?.startsWith("//");
+  return (followsComment && !/^[ \t]*[\r\n]/.test(after) ? before : before.trimEnd()) + after;
 }
 
 function withoutComma(source: string, from: number): string {

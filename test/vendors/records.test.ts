@@ -1,0 +1,170 @@
+import { readdirSync } from "node:fs";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { readLine, VENDORS } from "../../src/vendors/index.ts";
+import { VENDOR_NAMES } from "../../src/vendors/names.ts";
+import { fixture } from "../support/sandbox.ts";
+import { sampleLines, sampleReadings } from "./samples.ts";
+
+const { claude, codex, gemini } = VENDORS;
+const samplesOf = (vendor) => readdirSync(fixture(vendor, "transcripts")).map((file) => file.replace(".jsonl", ""));
+const textsOf = (readings, kind) =>
+  readings.flatMap(({ entries }) => entries.filter((entry) => entry.kind === kind).map((entry) => entry.text));
+
+test.each([
+  ["claude", "one-turn", ["hello"], "closed"],
+  ["claude", "headless-tool-call", ["hi DO_TOOL"], "closed"],
+  ["claude", "killed-mid-turn", ["sleep DO_SLEEP"], "open"],
+  ["claude", "subagent-child", ["child DO_TOOL"], "closed"],
+  ["codex", "one-turn", ["hello"], "closed"],
+  ["codex", "killed-mid-turn", ["sleep DO_SLEEP"], "open"],
+  ["gemini", "one-turn", ["hello"], "closed"],
+  ["gemini", "killed-mid-turn", ["sleep DO_SLEEP"], "open"],
+  ["gemini", "resumed", ["hello", "x DO_SLEEP", "after kill"], "closed"],
+] as const)("%s %s has the prompts %j and ends %s", (vendor, name, prompts, turn) => {
+  const readings = sampleReadings(vendor, name);
+  expect(textsOf(readings, "prompt")).toEqual(prompts);
+  expect(readings.findLast((reading) => reading.turn)?.turn).toBe(turn);
+});
+
+test.each([
+  ["claude", "after-clear"],
+  ["codex", "empty"],
+  ["gemini", "empty"],
+] as const)("%s %s is all bookkeeping", (vendor, name) => {
+  expect(new Set(sampleReadings(vendor, name).map(({ role }) => role))).toEqual(new Set(["bookkeeping"]));
+});
+
+describe.each(VENDOR_NAMES)("%s", (name) => {
+  const vendor = VENDORS[name];
+  const lines = samplesOf(name).flatMap((sample) => sampleLines(name, sample));
+
+  test("knows every recorded line, and takes none of the agent's own for a prompt", () => {
+    const readings = lines.map((line) => readLine(vendor, line));
+    expect(readings.filter(({ role }) => role === "unknown")).toEqual([]);
+    expect(textsOf(readings, "prompt").filter((text) => /^[<[]/.test(text))).toEqual([]);
+  });
+
+  test("an interrupt closes the turn", () => {
+    const last = sampleReadings(name, "interrupted").findLast((reading) => reading.turn);
+    expect(last).toMatchObject({ turn: "closed", entries: [{ kind: "notice", ending: "interrupted" }] });
+  });
+
+  test("a tool's result names its call", () => {
+    const entries = sampleReadings(name, "tool-call").flatMap((reading) => reading.entries);
+    const call = entries.find((entry) => entry.kind === "tool_call");
+    expect(call?.input).toContain("echo tool-ran");
+    expect(entries.find((entry) => entry.kind === "tool_result")).toMatchObject({
+      callId: call?.callId,
+      text: expect.stringContaining("tool-ran"),
+      isError: false,
+    });
+  });
+
+  test("the cheap title test misses no title", () => {
+    const skipped = lines.filter((line) => !vendor.mayHoldTitle(line)).map((line) => readLine(vendor, line));
+    expect(textsOf(skipped, "title")).toEqual([]);
+  });
+
+  test.each(["", "not json", "null", "[]", '{"type":"user"}', '{"type":"from-a-later-release"}'])(
+    "%j is unknown",
+    (line) => {
+      expect(readLine(vendor, line)).toEqual({ role: "unknown", turn: null, entries: [], timestamp: null });
+    },
+  );
+
+  test("a record with any field changed is still read without a throw", () => {
+    const damaged = fc.tuple(fc.constantFrom(...lines), fc.nat(40), fc.jsonValue({ maxDepth: 2 }));
+    const property = fc.property(damaged, ([line, victim, value]) => {
+      let seen = 0;
+      const record = JSON.parse(line, (_, original) => (seen++ === victim ? value : original));
+      for (const entry of vendor.readRecord(record).entries) {
+        expect(typeof ("text" in entry ? entry.text : entry.input)).toBe("string");
+      }
+    });
+    fc.assert(property, { seed: 1, numRuns: 2000 });
+  });
+});
+
+describe("Claude Code", () => {
+  const user = (content, rest = {}) => claude.readRecord({ type: "user", message: { role: "user", content }, ...rest });
+
+  test("a bare user record is a prompt, also behind a byte order mark", () => {
+    const line = '\ufeff{"type":"user","message":{"role":"user","content":"Fix it"}}\r';
+    expect(readLine(claude, line)).toMatchObject({ turn: "open", entries: [{ kind: "prompt", text: "Fix it" }] });
+  });
+
+  test("a custom command is a prompt, and a built-in one is not", () => {
+    const custom =
+      "<command-message>x</command-message><command-name>/review</command-name><command-args>7</command-args>";
+    expect(user(custom).entries).toEqual([{ kind: "prompt", text: "/review 7" }]);
+    expect(user("<command-name>/model</command-name>").role).toBe("bookkeeping");
+  });
+
+  test("text typed during a turn is a prompt", () => {
+    const attachment = { type: "queued_command", prompt: "and the docs", commandMode: "prompt" };
+    expect(claude.readRecord({ type: "attachment", attachment }).entries).toMatchObject([{ text: "and the docs" }]);
+  });
+
+  test("an API error is no reply", () => {
+    const message = { content: [{ type: "text", text: "API Error: 500" }] };
+    expect(claude.readRecord({ type: "assistant", isApiErrorMessage: true, message })).toMatchObject({
+      turn: "closed",
+      entries: [{ kind: "notice", ending: "failed" }],
+    });
+  });
+
+  test("titles say whose they are", () => {
+    const titles = sampleReadings("claude", "compacted").flatMap(({ entries }) => entries);
+    expect(titles).toContainEqual({ kind: "title", text: "Mock title", byUser: false });
+    expect(titles).toContainEqual({ kind: "title", text: "my-name", byUser: true });
+  });
+});
+
+test("Codex's older events hold prompts too", () => {
+  const record = { type: "event_msg", payload: { type: "user_message", message: "Fix it" } };
+  expect(codex.readRecord(record).entries).toEqual([{ kind: "prompt", text: "Fix it" }]);
+});
+
+test("a resumed Gemini waits for the user, although its last record is a tool's result", () => {
+  const beforePrompt = sampleReadings("gemini", "resumed").slice(0, 16);
+  expect(beforePrompt.findLast((reading) => reading.turn)).toMatchObject({
+    turn: "closed",
+    entries: [{ kind: "tool_result", isError: true }],
+  });
+});
+
+describe("changed files", () => {
+  const changesIn = (vendor, record) => vendor.readRecord(record).entries.flatMap((entry) => entry.changes ?? []);
+
+  test.each([
+    ["Write", { file_path: "/a" }, [{ path: "/a", how: "write" }]],
+    ["Edit", { file_path: "/a" }, [{ path: "/a", how: "edit" }]],
+    ["MultiEdit", { file_path: "/a" }, [{ path: "/a", how: "edit" }]],
+    ["NotebookEdit", { notebook_path: "/a" }, [{ path: "/a", how: "edit" }]],
+    ["Read", { file_path: "/a" }, []],
+  ])("Claude Code's %s", (name, input, changes) => {
+    const message = { content: [{ type: "tool_use", id: "1", name, input }] };
+    expect(changesIn(claude, { type: "assistant", message })).toEqual(changes);
+  });
+
+  const patch =
+    "*** Begin Patch\n*** Add File: a b.txt\n+*** Add File: no\n*** Update File: dir\\new.ts\n*** End Patch";
+  test.each([
+    { type: "custom_tool_call", name: "apply_patch", input: patch },
+    { type: "function_call", name: "exec_command", arguments: JSON.stringify({ cmd: `apply_patch <<E\n${patch}\nE` }) },
+  ])("Codex's $name", (payload) => {
+    expect(changesIn(codex, { type: "response_item", payload })).toEqual([
+      { path: "a b.txt", how: "write" },
+      { path: "dir\\new.ts", how: "edit" },
+    ]);
+  });
+
+  test("Gemini's write_file and replace", () => {
+    const toolCalls = ["write_file", "replace", "read_file"].map((name) => ({ name, args: { file_path: name } }));
+    expect(changesIn(gemini, { type: "gemini", content: "", toolCalls })).toEqual([
+      { path: "write_file", how: "write" },
+      { path: "replace", how: "edit" },
+    ]);
+  });
+});
