@@ -1,4 +1,4 @@
-import { closeSync, constants, existsSync, openSync } from "node:fs";
+import { closeSync, constants, existsSync, openSync, statSync } from "node:fs";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { EXIT, Failure, messageOf } from "./errors.ts";
 
@@ -17,6 +17,7 @@ export class Database {
   // A statement does not keep its database from being collected, so the handle is held here.
   private readonly handle: DatabaseSyncInstance;
   private readonly statements = new Map<string, StatementSyncInstance>();
+  private readonly inode: number | undefined;
   private inTransaction = false;
 
   constructor(path: string, { migrations, busyTimeoutMs }: DatabaseOptions) {
@@ -26,6 +27,7 @@ export class Database {
       if (!existsSync(path)) closeSync(openSync(path, constants.O_CREAT | constants.O_RDWR, 0o600));
       return new DatabaseSync(path, { timeout: busyTimeoutMs });
     });
+    this.inode = inodeOf(path);
     try {
       this.migrate(migrations, busyTimeoutMs);
     } catch (error) {
@@ -67,6 +69,11 @@ export class Database {
     } finally {
       this.inTransaction = false;
     }
+  }
+
+  /** False once the file has been deleted or moved aside, after which nobody else sees what is written here. */
+  isInPlace(): boolean {
+    return inodeOf(this.path) === this.inode;
   }
 
   close(): void {
@@ -121,6 +128,10 @@ export class Database {
       throw explain(this.path, error);
     }
   }
+}
+
+function inodeOf(path: string): number | undefined {
+  return statSync(path, { throwIfNoEntry: false })?.ino;
 }
 
 export function isBusy(error: unknown): boolean {

@@ -20,7 +20,7 @@ export interface Batch {
   vendor: string;
 }
 
-export type GapCause = "oversize" | "torn" | "refused" | "rewritten";
+export type GapCause = "oversize" | "torn" | "refused" | "rewritten" | "unreadable";
 
 /** The `type` of the line that is sent under the number of one that could not be. */
 export const GAP_TYPE = "lastword_gap";

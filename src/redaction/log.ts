@@ -14,7 +14,7 @@ export function logFiles(name: string): [older: string, current: string] {
 }
 
 /** A masked log of at most two small files. A message that repeats the one before is dropped, and logging never throws. */
-export function openLog(name: string): Log {
+export function openLog(name: string, echo?: Log): Log {
   const [older, current] = logFiles(name);
   let previous = "";
   return (message) => {
@@ -23,6 +23,7 @@ export function openLog(name: string): Log {
     const text = mask(message)
       .slice(0, MAX_MESSAGE_CHARS)
       .replace(/[\r\n]+/g, " ");
+    echo?.(text);
     try {
       ensureFolder("logs");
       if ((statSync(current, { throwIfNoEntry: false })?.size ?? 0) > MAX_FILE_BYTES) renameSync(current, older);

@@ -1,6 +1,7 @@
-import { statSync } from "node:fs";
+import { closeSync, statSync } from "node:fs";
 import type { Database } from "../config/database.ts";
 import { currentRealm, type Identity, poll } from "../process/identity.ts";
+import { openTranscript } from "../transcript/open.ts";
 import { sizeOf } from "../transcript/scan.ts";
 import { type Evidence, isDeserted } from "./holders.ts";
 import type { Holder, Run, Session } from "./record.ts";
@@ -25,6 +26,12 @@ export function isAgentGone(run: Run): boolean {
 
 export function transcriptSize(path: string | null): number {
   return path === null ? 0 : sizeOf(path);
+}
+
+/** Throws if something is at the path that cannot be read as a transcript. Nothing at all is fine: it may come later. */
+export function checkTranscript(path: string | null): void {
+  const fd = path === null ? null : openTranscript(path);
+  if (fd !== null) closeSync(fd);
 }
 
 /** Looks at a session's processes and transcript. Polling never writes, so "last alive" is its last hook or line. */

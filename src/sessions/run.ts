@@ -76,7 +76,7 @@ export function openNextRun(step: Step, opening: Opening, transcriptSize: number
   const { session } = step;
   const previous = session.run;
   if (!previous.end) return;
-  settle(step, { until: transcriptSize, final: true });
+  settle(step, drainTo(transcriptSize, true));
   // The server tells runs apart by their times, so they must rise even if the clock does not.
   session.run = newRun(previous.number + 1, { ...opening, at: Math.max(opening.at, previous.end.endedAt + 1) });
   session.listed = session.loneSubagent === null;
@@ -101,6 +101,11 @@ export function closeRun({ session }: Step, { at, cause, reason, detail }: Endin
   if (run.end) return;
   run.end = { cause, reason, detail: detail ?? null, endedAt: Math.max(at, run.startedAt + 1), settled: false };
   if (!session.managed) session.state = "ended";
+}
+
+/** A transcript with no size has been moved or deleted, and a watcher may still have it open: all of it is sent. */
+export function drainTo(transcriptSize: number, final: boolean): Drain {
+  return { until: transcriptSize || Number.MAX_SAFE_INTEGER, final };
 }
 
 /** Queues what a closed run owes: its subagents' stops, then its end. */

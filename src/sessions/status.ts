@@ -1,8 +1,9 @@
 import type { Database } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
 import { probe } from "../process/identity.ts";
 import type { Activity } from "../vendors/vendor.ts";
 import { activityOf } from "./activity.ts";
-import { isAgentGone } from "./evidence.ts";
+import { checkTranscript, isAgentGone } from "./evidence.ts";
 import type { End, EndCause, Session, State } from "./record.ts";
 import { isLive } from "./store.ts";
 import { watcherOf } from "./watchers.ts";
@@ -42,6 +43,7 @@ export function statusOf(db: Database, session: Session): Status {
     evidence: run.end ? [ENDINGS[run.end.cause](run.end)] : [],
   };
   if (state !== "running") return status;
+  status.evidence.push(...transcriptProblems(session));
   if (isAgentGone(run)) {
     return { ...status, state: "lost", evidence: ["The agent is gone, and nothing has closed its run yet."] };
   }
@@ -62,4 +64,13 @@ export function statusOf(db: Database, session: Session): Status {
     note: holder ? null : "unmonitored",
     evidence: [...status.evidence, process, `It is ${activity} because ${because}.`],
   };
+}
+
+function transcriptProblems({ transcriptPath }: Session): string[] {
+  try {
+    checkTranscript(transcriptPath);
+    return [];
+  } catch (error) {
+    return [messageOf(error)];
+  }
 }

@@ -3,6 +3,7 @@ import { needsSupervisor } from "./managed.ts";
 import { enqueue } from "./outbox.ts";
 import type { Session } from "./record.ts";
 import { type SessionEvent, transition } from "./transition.ts";
+import { vacateSeat } from "./watchers.ts";
 
 /** A live session is one that needs a watcher. */
 export function isLive(session: Session): boolean {
@@ -27,6 +28,8 @@ export function apply(db: Database, id: string, event: SessionEvent): Session | 
       JSON.stringify(session),
     );
     for (const entry of owed) enqueue(db, id, entry);
+    // A watcher is gone soon after its agent, so a new run gets a new one. A supervisor outlives its agents.
+    if (before && session.run.number > before.run.number && !session.managed) vacateSeat(db, id);
     return session;
   });
 }

@@ -30,8 +30,9 @@ export function countAttempt(db: Database, { sessionId, end }: SummaryJob): void
   db.run("UPDATE summary_jobs SET attempts = attempts + 1 WHERE session_id = ? AND run = ?", sessionId, end.run);
 }
 
-export function finishSummaryJob(db: Database, sessionId: string, run: number): void {
-  db.run("DELETE FROM summary_jobs WHERE session_id = ? AND run = ?", sessionId, run);
+/** False if the job was no longer there. */
+export function finishSummaryJob(db: Database, { sessionId, end }: SummaryJob): boolean {
+  return db.run("DELETE FROM summary_jobs WHERE session_id = ? AND run = ?", sessionId, end.run) > 0;
 }
 
 export function isGeneratorRunning(): boolean {

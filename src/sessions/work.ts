@@ -21,10 +21,11 @@ export function isOverdue({ run, managed }: Session): boolean {
 
 /** The cheap check: is anything left that no live process is taking care of? */
 export function hasWorkForRecovery(db: Database): boolean {
+  // In the order in which work moves from one kind to the next, so that none slips between two looks.
   return (
+    spooledFiles().length > 0 ||
     liveSessions(db).some((session) => !watcherOf(db, session.id) || isOverdue(session)) ||
     [...debtors(db)].some(([id, since]) => !watcherOf(db, id) || isNeglected(db, id, since)) ||
-    spooledFiles().length > 0 ||
     (nextSummaryJob(db) !== null && !isGeneratorRunning())
   );
 }

@@ -1,0 +1,212 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Database } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
+import type { Log } from "../redaction/log.ts";
+import { mask } from "../redaction/mask.ts";
+import { acknowledge, type OutboxEntry, pendingOf, setAside } from "../sessions/outbox.ts";
+import type { Drain, Owed, Session, Subagent } from "../sessions/record.ts";
+import { getSession } from "../sessions/store.ts";
+import { MAIN_STREAM } from "../sessions/streams.ts";
+import { addSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
+import { setTrouble, troubleOf } from "../sessions/troubles.ts";
+import { Claim } from "./claim.ts";
+import { NotOurs, Refused, Unavailable } from "./errors.ts";
+import { callFor, postEvent } from "./events.ts";
+import { RepositoryCache } from "./repository.ts";
+import { type Context, type HubListener, RunStreams } from "./run-streams.ts";
+
+export interface CourierOptions {
+  log: Log;
+  /** Once it aborts, nothing more is sent. */
+  signal: AbortSignal;
+  /** Asked before the claim is taken. */
+  mayClaim(): boolean;
+  /** A watcher's courier also streams the open run, over the hub. Others only empty the outbox, over HTTP. */
+  watcher?: HubListener & { lastRun(): number };
+}
+
+/** Delivers one session: its outbox in order, with each transcript drained before the event that closes it. */
+export class Courier {
+  private readonly sessionId: string;
+  private readonly options: CourierOptions;
+  private readonly context: Context;
+  private readonly repositories = new RepositoryCache();
+  private current: RunStreams | null = null;
+
+  constructor(db: Database, sessionId: string, options: CourierOptions) {
+    const { log, signal, watcher = null } = options;
+    this.sessionId = sessionId;
+    this.options = options;
+    this.context = { db, claim: new Claim(db, sessionId), log, signal, hub: watcher };
+  }
+
+  /** Sends all that can be sent now. Throws `Unavailable` or `NotOurs` if the rest must wait. */
+  async deliver(): Promise<void> {
+    const { db, claim, log, signal } = this.context;
+    const trouble = troubleOf(db, this.sessionId);
+    if (trouble?.notBefore && trouble.notBefore > Date.now())
+      throw new Unavailable(trouble.message, { notBefore: trouble.notBefore });
+    try {
+      // Reads are synchronous, so without the pause a long rescan would starve the agent's poll.
+      await claim.renewDuring(async () => {
+        while (await this.step()) await nextTurn(undefined, { signal });
+      });
+    } catch (error) {
+      this.current?.reset();
+      if (error instanceof NotOurs || signal.aborted) throw error;
+      const { kind = "down", notBefore = null } = error instanceof Unavailable ? error : {};
+      const message = mask(messageOf(error));
+      log(message);
+      setTrouble(db, this.sessionId, { kind: kind === "token" ? "token" : "server", message, notBefore });
+      throw error;
+    }
+    if (!trouble) return;
+    log("Delivery works again.");
+    setTrouble(db, this.sessionId, null);
+  }
+
+  /** Whether the hub is due another try, after a spell on HTTP. */
+  takeDueReconnect(): boolean {
+    return this.current?.route.hub?.takeDueRetry() ?? false;
+  }
+
+  /** Takes leave of the hub while the run is still open. */
+  async signOff(): Promise<void> {
+    await this.current?.finish();
+  }
+
+  close(): void {
+    this.closeStreams();
+    this.context.claim.release();
+  }
+
+  /** Sends one batch or one event. Returns whether there may be more. */
+  private async step(): Promise<boolean> {
+    const { db, claim } = this.context;
+    const session = getSession(db, this.sessionId);
+    if (!session) return false;
+    const { run } = session;
+    const pending = this.pending();
+    const isStreaming = run.announced && !run.end?.settled && run.number <= (this.options.watcher?.lastRun() ?? 0);
+    if (pending.length === 0 && !isStreaming) return false;
+    if (!claim.isHeld) {
+      // Whoever had the claim has moved the checkpoints and the outbox, so everything is read again.
+      this.closeStreams();
+      claim.take(this.options.mayClaim);
+      return true;
+    }
+    const [head] = pending;
+    if (head) {
+      await this.advance(session, head, pending);
+      return true;
+    }
+    const streams = this.streamsOf(run.number, run.server);
+    let more = await this.sendLines(streams, session, null);
+    for (const subagent of run.subagents)
+      more = (await this.sendSubagentLines(streams, session, subagent, null)) || more;
+    return more || this.pending().length > 0;
+  }
+
+  private pending(): OutboxEntry[] {
+    const lastRun = this.options.watcher?.lastRun() ?? Number.POSITIVE_INFINITY;
+    return pendingOf(this.context.db, this.sessionId).filter(({ event }) => event.run <= lastRun);
+  }
+
+  /** Takes the outbox's first entry one step on: a batch of the lines that must precede it, or the entry itself. */
+  private async advance(session: Session, entry: OutboxEntry, pending: OutboxEntry[]): Promise<void> {
+    const { signal } = this.context;
+    const { event } = entry;
+    const streams = this.streamsOf(event.run, event.server);
+    if (event.kind === "subagent_stop") {
+      const drain = session.excluded
+        ? { until: 0, final: false }
+        : { until: Number.MAX_SAFE_INTEGER, final: event.post };
+      if (await this.sendSubagentLines(streams, session, event.subagent, drain)) return;
+      await streams.stream(session, event.subagent.id).channel.finish(signal);
+    } else if (event.kind === "stop" || event.kind === "notification" || event.kind === "end") {
+      if (await this.sendLines(streams, session, drainOf(event.run, pending))) return;
+    }
+    if (event.kind === "end") {
+      // The drain may have come across a title, which should not have to follow the end.
+      const title = this.pending().find((later) => later.event.kind === "title" && later.event.run === event.run);
+      if (title) return this.post(streams, session, title);
+      await streams.finish();
+    }
+    await this.post(streams, session, entry);
+    if (event.kind === "subagent_stop") streams.closeStream(event.subagent.id);
+    if (event.kind === "stop") this.repositories.forget();
+    if (event.kind === "end") this.closeStreams();
+  }
+
+  private async post(streams: RunStreams, session: Session, { seq, event }: OutboxEntry): Promise<void> {
+    const { db, claim, log, signal } = this.context;
+    const isSilent = ("post" in event && !event.post) || (await this.sentByHub(streams, session, event));
+    const repository = event.kind === "start" || event.kind === "end" ? await this.repositories.of(event.cwd) : null;
+    claim.check();
+    let answer: Record<string, unknown> | null = null;
+    try {
+      if (!isSilent) answer = await postEvent(streams.route.server, callFor(session, event, repository), event, signal);
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      const refusal = mask(error.message);
+      log(`Set aside the ${event.kind} of run ${event.run}. ${refusal}`);
+      return claim.commit(() => setAside(db, seq, refusal), signal);
+    }
+    const wantsSummary = event.kind === "end" && answer?.generate_whats_done === true && !session.excluded;
+    await claim.commit(() => {
+      acknowledge(db, seq);
+      if (wantsSummary) addSummaryJob(db, session.id, event);
+    }, signal);
+    if (!isSilent && (event.kind === "start" || event.kind === "end"))
+      log(`The server has the ${event.kind} of run ${event.run}.`);
+    if (wantsSummary) startGenerator(session.id);
+  }
+
+  private async sentByHub(streams: RunStreams, session: Session, event: Owed): Promise<boolean> {
+    const isRunOver = session.run.number > event.run || session.run.end?.settled;
+    if (event.kind !== "title" || !streams.route.hub || (isRunOver && !drainOf(event.run, this.pending())))
+      return false;
+    const stream = streams.stream(session, MAIN_STREAM);
+    await stream.connect(this.context.signal);
+    const method = event.title.source === "prompt" ? "SendTitle" : "UpdateTitle";
+    return stream.channel.tryCall(method, [session.id, event.title.text, null, 0, 0, 0, 0], this.context.signal);
+  }
+
+  private async sendLines(streams: RunStreams, session: Session, drain: Drain | null): Promise<boolean> {
+    const { transcriptPath: path, cwd, excluded } = session;
+    if (path === null || excluded) return false;
+    const repository = session.loneSubagent ? null : await this.repositories.of(cwd);
+    return streams.stream(session, MAIN_STREAM).step({ path, drain, repository }, this.context.signal);
+  }
+
+  private sendSubagentLines(
+    streams: RunStreams,
+    session: Session,
+    subagent: Subagent,
+    drain: Drain | null,
+  ): Promise<boolean> {
+    return streams
+      .stream(session, subagent.id)
+      .step({ path: subagent.transcriptPath, drain, repository: null }, this.context.signal);
+  }
+
+  /** A run's links are gone before the next run's are opened. */
+  private streamsOf(run: number, server: string): RunStreams {
+    if (this.current?.run !== run) {
+      this.closeStreams();
+      this.current = new RunStreams(this.context, run, server);
+    }
+    return this.current;
+  }
+
+  private closeStreams(): void {
+    this.current?.close();
+    this.current = null;
+  }
+}
+
+/** How far a run's lines go, once its end is in the outbox. */
+function drainOf(run: number, pending: OutboxEntry[]): Drain | null {
+  for (const { event } of pending) if (event.kind === "end" && event.run === run) return event.drain;
+  return null;
+}

@@ -1,0 +1,99 @@
+import type { Repository } from "../protocol/wire.ts";
+import type { Owed, Session } from "../sessions/record.ts";
+import { Refused, Unavailable } from "./errors.ts";
+import { type Call, parseJson } from "./http.ts";
+import type { Server } from "./server.ts";
+
+/** A server may wait 10 s for a dead watcher's link before it answers an end. */
+const END_TIMEOUT_MS = 12_000;
+const NO_TOKENS = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0 };
+/** A server that lacks one of the lesser routes, or chokes on it, must not hold up the end behind it. */
+const ROUTE_IS_USELESS = [404, 405, 500, 501];
+
+const iso = (time: number): string => new Date(time).toISOString();
+
+/** The request for an outbox event. The vendor comes from the whitelist, so it is safe in a path. */
+export function callFor(
+  { id, vendor }: Pick<Session, "id" | "vendor">,
+  event: Owed,
+  repository: Repository | null,
+): Call & { body: object } {
+  const post = (path: string, body: object): Call & { body: object } => ({
+    method: "POST",
+    path,
+    body: { session_id: id, ...body },
+  });
+  const hook = (path: string, name: string, body: object): Call & { body: object } =>
+    post(path, { transcript_path: event.transcriptPath, cwd: event.cwd, hook_event_name: name, ...body });
+  switch (event.kind) {
+    case "start":
+      return hook(`/hooks/session-start/${vendor}`, "SessionStart", {
+        source: event.source,
+        started_at: iso(event.startedAt),
+        model: event.model ?? undefined,
+        repository: repository ?? undefined,
+      });
+    case "end": {
+      const { reason, endedAt, detail } = event.end;
+      const body = {
+        reason,
+        ended_at: iso(endedAt),
+        end_detail: detail ?? undefined,
+        repository: repository ?? undefined,
+      };
+      return { ...hook(`/hooks/session-end/${vendor}`, "session_end", body), timeoutMs: END_TIMEOUT_MS };
+    }
+    case "title":
+      return post("/hooks/session-title", { title: event.title.text, model: null, ...NO_TOKENS });
+    case "stop":
+      return hook("/hooks/stop", "Stop", { stop_hook_active: false, last_assistant_message: event.lastMessage });
+    case "notification":
+      return hook("/hooks/notification", "Notification", {
+        message: event.message,
+        notification_type: event.notificationType,
+      });
+    case "subagent_start":
+      return hook("/hooks/subagent-start", "SubagentStart", {
+        agent_id: event.subagent.id,
+        agent_type: event.subagent.type,
+      });
+    case "subagent_stop":
+      return hook("/hooks/subagent-stop", "SubagentStop", {
+        agent_id: event.subagent.id,
+        agent_type: event.subagent.type,
+        stop_hook_active: false,
+        agent_transcript_path: event.subagent.transcriptPath,
+        last_assistant_message: event.subagent.stop?.lastMessage ?? "",
+      });
+    case "summary":
+      return post("/hooks/whats-done", {
+        content: event.content,
+        model: event.model,
+        ended_at: event.endedAt === null ? undefined : iso(event.endedAt),
+        ...NO_TOKENS,
+      });
+  }
+}
+
+/** Posts an event and returns the server's JSON. Throws `Refused` if the event must be set aside. */
+export async function postEvent(
+  server: Server,
+  call: Call & { body: object },
+  event: Owed,
+  signal: AbortSignal,
+): Promise<Record<string, unknown> | null> {
+  try {
+    return parseJson((await server.call(call, signal)).text);
+  } catch (error) {
+    if (error instanceof Refused && event.kind === "end" && event.end.reason !== "other") {
+      // An older server does not know every reason. The same `ended_at` makes it the same end.
+      const body = { ...call.body, reason: "other", end_detail: event.end.reason };
+      return parseJson((await server.call({ ...call, body }, signal)).text);
+    }
+    const isLesser = event.kind !== "start" && event.kind !== "end";
+    if (isLesser && error instanceof Unavailable && error.status && ROUTE_IS_USELESS.includes(error.status)) {
+      throw new Refused(error.message, error.status);
+    }
+    throw error;
+  }
+}

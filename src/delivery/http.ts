@@ -1,0 +1,99 @@
+import request from "undici/lib/api/api-request.js";
+import Client from "undici/lib/dispatcher/client.js";
+import { maskDeep } from "../redaction/mask.ts";
+import { within } from "./deadline.ts";
+import { dialThroughProxy } from "./proxy.ts";
+
+export interface Call {
+  method: "GET" | "POST" | "DELETE";
+  path: string;
+  body?: unknown;
+  /** For a small request. A large body gets more. */
+  timeoutMs?: number;
+}
+
+export interface Answer {
+  status: number;
+  text: string;
+  retryAfter: string | null;
+  isHtml: boolean;
+}
+
+const TIMEOUT_MS = 8000;
+/** The slowest upload that counts as progress: 50 KB a second. */
+const MIN_BYTES_PER_MS = 50;
+const MAX_ANSWER_BYTES = 8 * 1024 * 1024;
+
+/** One connection to one origin. It follows no redirect, so a token cannot be led elsewhere. */
+export class HttpClient {
+  readonly baseUrl: string;
+  private client: Client | null = null;
+
+  constructor(baseUrl: string) {
+    this.baseUrl = baseUrl;
+  }
+
+  async send(
+    { method, path, body, timeoutMs = TIMEOUT_MS }: Call,
+    token: string | null,
+    signal: AbortSignal,
+  ): Promise<Answer> {
+    signal.throwIfAborted();
+    const url = new URL(this.baseUrl + path);
+    // Every HTTP body is masked here, and every hub call in `HubLink.call`. Nothing leaves any other way.
+    const payload = body === undefined ? null : Buffer.from(JSON.stringify(maskDeep(body)));
+    const headers = {
+      accept: "application/json",
+      "user-agent": "lastword",
+      ...(payload && { "content-type": "application/json; charset=utf-8" }),
+      ...(token && { authorization: `Bearer ${token}` }),
+    };
+    this.client ??= connectTo(url);
+    try {
+      const response = request.call(this.client, {
+        method,
+        path: url.pathname + url.search,
+        headers,
+        body: payload,
+        signal,
+      });
+      return await within(timeoutMs + (payload?.length ?? 0) / MIN_BYTES_PER_MS, signal, response.then(readAnswer));
+    } catch (error) {
+      this.close();
+      throw error;
+    }
+  }
+
+  close(): void {
+    void this.client?.destroy();
+    this.client = null;
+  }
+}
+
+function connectTo(url: URL): Client {
+  const dial = dialThroughProxy(url);
+  // undici's own timers are off because `send` has a deadline for the whole exchange.
+  const options: Client.Options = { maxResponseSize: MAX_ANSWER_BYTES, headersTimeout: 0, bodyTimeout: 0 };
+  if (dial) options.connect = (_options, callback) => dial(callback as Parameters<typeof dial>[0]);
+  return new Client(url.origin, options);
+}
+
+async function readAnswer({ statusCode, headers, body }: Awaited<ReturnType<typeof request>>): Promise<Answer> {
+  const text = await body.text();
+  return {
+    status: statusCode,
+    text,
+    retryAfter: [headers["retry-after"]].flat()[0] ?? null,
+    isHtml:
+      /^\s*</.test(text) || (/html/i.test(String(headers["content-type"])) && parseJson(text) === null && text !== ""),
+  };
+}
+
+/** Null for a body that is empty or not JSON. */
+export function parseJson(text: string): Record<string, unknown> | null {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
+}

@@ -1,0 +1,130 @@
+import {
+  HttpClient,
+  type HttpRequest,
+  HttpResponse,
+  HttpTransportType,
+  type HubConnection,
+  HubConnectionBuilder,
+  HubConnectionState,
+  type IHttpConnectionOptions,
+  NullLogger,
+} from "@microsoft/signalr";
+import WebSocket from "ws";
+import { HUB_PATH } from "../protocol/wire.ts";
+import { maskDeep } from "../redaction/mask.ts";
+import { within } from "./deadline.ts";
+import { parseJson } from "./http.ts";
+import { dialThroughProxy } from "./proxy.ts";
+import type { Server } from "./server.ts";
+
+/** A hub that makes no progress for this long is given up for HTTP. */
+const CALL_TIMEOUT_MS = 3000;
+const DISPOSE_TIMEOUT_MS = 500;
+const PING_EVERY_MS = 7000;
+const SILENCE_MS = 30_000;
+const MAX_INCOMING_BYTES = 1024 * 1024;
+
+export interface LinkListener {
+  onStopWatcher(reason: string): void;
+  onDropped(): void;
+}
+
+/** One SignalR connection, used once. Reconnecting is the caller's: SignalR's own reconnect gives up. */
+export class HubLink {
+  private connection: HubConnection | null = null;
+  private socket: WebSocket | null = null;
+  private isDisposed = false;
+
+  get isOpen(): boolean {
+    return !this.isDisposed && this.connection?.state === HubConnectionState.Connected;
+  }
+
+  async open(server: Server, listener: LinkListener, signal: AbortSignal): Promise<void> {
+    const { http, token } = await server.access(signal);
+    const options: IHttpConnectionOptions & { WebSocket: unknown } = {
+      transport: HttpTransportType.WebSockets,
+      httpClient: new Negotiator(server, signal),
+      headers: token ? { Authorization: `Bearer ${token}` } : {},
+      WebSocket: this.socketClass(new URL(http.baseUrl)),
+    };
+    const connection = new HubConnectionBuilder()
+      .withUrl(http.baseUrl + HUB_PATH, options)
+      .configureLogging(NullLogger.instance)
+      .withKeepAliveInterval(PING_EVERY_MS)
+      .withServerTimeout(SILENCE_MS)
+      .build();
+    connection.on("StopWatcher", (reason: unknown) => listener.onStopWatcher(typeof reason === "string" ? reason : ""));
+    connection.onclose(() => {
+      if (!this.isDisposed) listener.onDropped();
+    });
+    this.connection = connection;
+    try {
+      await within(CALL_TIMEOUT_MS, signal, connection.start());
+    } catch (error) {
+      // An unanswered negotiation would hold up the HTTP requests that come next on the same connection.
+      if (!this.socket) http.close();
+      throw error;
+    }
+  }
+
+  call(method: string, args: unknown[], signal: AbortSignal): Promise<unknown> {
+    signal.throwIfAborted();
+    if (!this.connection) throw new Error("the link is not open");
+    return within(CALL_TIMEOUT_MS, signal, this.connection.invoke(method, ...maskDeep(args)));
+  }
+
+  /** Returns once the server has seen the link close, or has had its chance to. */
+  async dispose(): Promise<void> {
+    const { socket } = this;
+    const closed = new Promise((resolve) => (socket && this.isOpen ? socket.once("close", resolve) : resolve(null)));
+    this.isDisposed = true;
+    // Not awaited: `stop` waits for a pending `start`, and not for the socket.
+    this.connection?.stop().catch(() => {});
+    await within(DISPOSE_TIMEOUT_MS, null, closed).catch(() => {});
+    this.abandon();
+  }
+
+  /** Cuts the link at once, so that a call still on its way cannot land later. */
+  abandon(): void {
+    this.isDisposed = true;
+    this.connection?.stop().catch(() => {});
+    this.socket?.terminate();
+  }
+
+  /** SignalR constructs the socket itself and does not let go of it, so this is where we get hold of it. */
+  private socketClass(target: URL): unknown {
+    const dial = dialThroughProxy(target);
+    const adopt = (socket: WebSocket): void => {
+      this.socket = socket.on("error", () => {});
+      if (this.isDisposed) socket.terminate();
+    };
+    return class extends WebSocket {
+      constructor(url: string, _protocols: undefined, { headers }: WebSocket.ClientOptions) {
+        const tunnel = dial && {
+          createConnection: (_: unknown, callback: Parameters<typeof dial>[0]) => dial(callback),
+        };
+        super(url, { headers, perMessageDeflate: false, maxPayload: MAX_INCOMING_BYTES, ...(tunnel as object | null) });
+        adopt(this);
+      }
+    };
+  }
+}
+
+/** With WebSockets as the only transport, negotiating is all that SignalR wants of HTTP. */
+class Negotiator extends HttpClient {
+  private readonly server: Server;
+  private readonly signal: AbortSignal;
+
+  constructor(server: Server, signal: AbortSignal) {
+    super();
+    this.server = server;
+    this.signal = signal;
+  }
+
+  override async send({ url = "" }: HttpRequest): Promise<HttpResponse> {
+    const path = `${HUB_PATH}/negotiate${new URL(url).search}`;
+    const { status, text } = await this.server.call({ method: "POST", path }, this.signal);
+    if (parseJson(text)?.url) throw new Error("the hub redirects elsewhere, and redirects are not followed");
+    return new HttpResponse(status, "OK", text);
+  }
+}

@@ -1,0 +1,43 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Database } from "../config/database.ts";
+import { EXIT, Failure, messageOf } from "../config/errors.ts";
+import { forgetDeliveries } from "../sessions/prune.ts";
+import type { Session } from "../sessions/record.ts";
+import { getSession } from "../sessions/store.ts";
+import { Claim } from "./claim.ts";
+import { NotOurs } from "./errors.ts";
+import { Server } from "./server.ts";
+
+const BUDGET_MS = 20_000;
+const CHECK_EVERY_MS = 50;
+
+/** Deletes the server's copy of a closed session, and drops what is still owed, which would bring the copy back. */
+export async function purgeFromServer(db: Database, { id, run, crossed }: Session): Promise<void> {
+  if (!crossed) return;
+  const signal = AbortSignal.timeout(BUDGET_MS);
+  const claim = new Claim(db, id);
+  const server = new Server(run.server);
+  try {
+    while (!tryClaim(claim, () => getSession(db, id)?.run.end?.settled !== false)) {
+      await sleep(CHECK_EVERY_MS, undefined, { signal });
+    }
+    await claim.renewDuring(() => server.call({ method: "DELETE", path: `/api/sessions/${id}` }, signal, [404]));
+    await claim.commit(() => forgetDeliveries(db, id), signal);
+  } catch (error) {
+    const cause = signal.aborted ? "It is still being delivered." : messageOf(error);
+    throw new Failure(`The server's copy was not deleted. ${cause} Try again later.`, EXIT.tryLater);
+  } finally {
+    server.close();
+    claim.release();
+  }
+}
+
+function tryClaim(claim: Claim, mayTake: () => boolean): boolean {
+  try {
+    claim.take(mayTake);
+    return true;
+  } catch (error) {
+    if (error instanceof NotOurs) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,95 @@
+import type { Database } from "../config/database.ts";
+import type { Log } from "../redaction/log.ts";
+import type { Session } from "../sessions/record.ts";
+import { apply } from "../sessions/store.ts";
+import { MAIN_STREAM, savedStream, saveStream } from "../sessions/streams.ts";
+import { givenTitles } from "../sessions/titles.ts";
+import type { Line } from "../transcript/tailer.ts";
+import { readLine, VENDORS } from "../vendors/index.ts";
+import type { Route } from "./channel.ts";
+import type { Claim } from "./claim.ts";
+import { HubPolicy } from "./hub-policy.ts";
+import { Server } from "./server.ts";
+import { Stream } from "./stream.ts";
+
+export interface HubListener {
+  /** The server has ended this run. */
+  onStopWatcher(run: number, reason: string): void;
+  onDropped(): void;
+}
+
+export interface Context {
+  db: Database;
+  claim: Claim;
+  log: Log;
+  signal: AbortSignal;
+  /** Without it, no hub link is opened. */
+  hub: HubListener | null;
+}
+
+/** One run's server and its open streams: the session's own, and one per subagent. */
+export class RunStreams {
+  readonly run: number;
+  readonly route: Route;
+  private readonly context: Context;
+  private readonly streams = new Map<string, Stream>();
+
+  constructor(context: Context, run: number, server: string) {
+    const { log, hub } = context;
+    this.run = run;
+    this.route = { server: new Server(server), hub: hub && new HubPolicy(log), log };
+    this.context = context;
+  }
+
+  stream(session: Session, agentId: string): Stream {
+    const stream = this.streams.get(agentId) ?? this.open(session, agentId);
+    this.streams.set(agentId, stream);
+    return stream;
+  }
+
+  closeStream(agentId: string): void {
+    this.streams.get(agentId)?.close();
+    this.streams.delete(agentId);
+  }
+
+  /** Signals the drain on every link, and disposes of them. */
+  async finish(): Promise<void> {
+    await Promise.all([...this.streams.values()].map(({ channel }) => channel.finish(this.context.signal)));
+  }
+
+  /** After a failure the server may have lost lines, so every stream asks again where it is. */
+  reset(): void {
+    for (const { channel } of this.streams.values()) channel.reset();
+    this.route.server.close();
+    this.route.hub?.serverWasDown();
+  }
+
+  close(): void {
+    for (const agentId of this.streams.keys()) this.closeStream(agentId);
+    this.route.server.close();
+  }
+
+  private open({ id, vendor, loneSubagent }: Session, agentId: string): Stream {
+    const { db, claim, signal, hub } = this.context;
+    const isMain = agentId === MAIN_STREAM;
+    const noteTitles = (lines: Line[]): void => {
+      const adapter = VENDORS[vendor];
+      const entries = lines.flatMap(({ text }) => (adapter.mayHoldTitle(text) ? readLine(adapter, text).entries : []));
+      for (const title of givenTitles(entries)) apply(db, id, { type: "titled", title });
+    };
+    const streamId = loneSubagent ?? { sessionId: id, agentId: isMain ? null : agentId };
+    return new Stream(this.route, streamId, savedStream(db, id, agentId)?.checkpoint ?? null, {
+      vendor,
+      checkClaim: () => claim.check(),
+      save: (checkpoint, gaps, lines) =>
+        claim.commit(() => {
+          saveStream(db, id, agentId, checkpoint, gaps);
+          if (isMain && !loneSubagent) noteTitles(lines);
+        }, signal),
+      onStopWatcher: (reason) => {
+        if (isMain) hub?.onStopWatcher(this.run, reason);
+      },
+      onDropped: () => hub?.onDropped(),
+    });
+  }
+}

@@ -1,0 +1,143 @@
+import { messageOf } from "../config/errors.ts";
+import { gapMarker, type Repository } from "../protocol/wire.ts";
+import type { Drain } from "../sessions/record.ts";
+import { type Checkpoint, type Chunk, type Gap, type Line, Tailer } from "../transcript/tailer.ts";
+import { Channel, type Route, type StreamId } from "./channel.ts";
+import { Refused } from "./errors.ts";
+import type { LinkListener } from "./hub-link.ts";
+
+const MAX_BATCH_LINES = 100;
+
+export interface StreamOwner extends LinkListener {
+  vendor: string;
+  /** Throws unless this process may still send. */
+  checkClaim(): void;
+  /** Commits progress. `lines` are those that have just been acknowledged. */
+  save(checkpoint: Checkpoint, gaps: Gap[], lines: Line[]): Promise<void>;
+}
+
+export interface Source {
+  path: string;
+  /** Null while the stream is open-ended. */
+  drain: Drain | null;
+  repository: Repository | null;
+}
+
+/** Sends one transcript in order, one batch at a time. A line that is skipped can never be filled in. */
+export class Stream {
+  readonly channel: Channel;
+  private readonly route: Route;
+  private readonly id: StreamId;
+  private readonly owner: StreamOwner;
+  private readonly tailer: Tailer;
+  private saved: Checkpoint | null;
+  private maxLines = MAX_BATCH_LINES;
+  private sentRepository = "null";
+
+  constructor(route: Route, id: StreamId, checkpoint: Checkpoint | null, owner: StreamOwner) {
+    this.channel = new Channel(route, id, owner);
+    this.route = route;
+    this.id = id;
+    this.owner = owner;
+    this.tailer = new Tailer("", checkpoint);
+    this.saved = checkpoint;
+  }
+
+  async connect(signal: AbortSignal): Promise<void> {
+    const wanted = await this.channel.connect(signal);
+    if (wanted !== null) this.tailer.resumeAt(wanted);
+  }
+
+  /** Sends at most one batch. Returns whether there is more to do at once. */
+  async step(source: Source, signal: AbortSignal): Promise<boolean> {
+    await this.connect(signal);
+    const chunk = await this.read(source);
+    if (!chunk) return false;
+    if (chunk.rebased)
+      await this.save(
+        chunk.rebased,
+        chunk.gaps.filter(({ cause }) => cause === "rewritten"),
+        [],
+      );
+    const gaps = await this.sendOrSetAside(chunk, source.repository, signal);
+    if (!gaps) return true;
+    const hasMoved = chunk.next.offset !== (this.saved?.offset ?? 0) || chunk.next.line !== (this.saved?.line ?? 0);
+    if (hasMoved || gaps.length > 0) await this.save(chunk.next, gaps, chunk.lines);
+    this.tailer.advance(chunk);
+    return !chunk.atEnd;
+  }
+
+  close(): void {
+    this.channel.reset();
+    this.tailer.close();
+  }
+
+  /** A transcript that cannot be read must not keep its session from ending. */
+  private async read({ path, drain }: Source): Promise<Chunk | null> {
+    this.tailer.retarget(path);
+    try {
+      return this.tailer.read({ maxLines: this.maxLines, maxBytes: this.channel.batchBytes, ...drain });
+    } catch (error) {
+      this.route.log(messageOf(error));
+      if (drain && this.saved)
+        await this.save(this.saved, [{ number: this.saved.line, cause: "unreadable", bytes: 0 }], []);
+      return null;
+    }
+  }
+
+  /** Returns the chunk's gaps once it is dealt with, or null if it must be read again. A refused batch is bisected. */
+  private async sendOrSetAside(
+    chunk: Chunk,
+    repository: Repository | null,
+    signal: AbortSignal,
+  ): Promise<Gap[] | null> {
+    const { lines, bytes, gaps } = chunk;
+    try {
+      if (!(await this.send(lines, bytes, repository, signal))) return null;
+      this.maxLines = Math.min(MAX_BATCH_LINES, this.maxLines + Math.ceil(this.maxLines / 2));
+      return gaps;
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      const [line, second] = lines;
+      this.maxLines = Math.max(1, lines.length >> 1);
+      // The repository goes only once, so that it cannot get a good line refused.
+      const hadRepository = JSON.stringify(repository) !== this.sentRepository;
+      this.sentRepository = JSON.stringify(repository);
+      if (!line || second || hadRepository) return null;
+      this.route.log(`Line ${line.number} is a gap. ${error.message}`);
+      const marker = { number: line.number, text: gapMarker("refused", bytes) };
+      await this.send([marker], marker.text.length, repository, signal).catch((markerError: unknown) => {
+        if (!(markerError instanceof Refused)) throw markerError;
+      });
+      return [...gaps, { number: line.number, cause: "refused", bytes }];
+    }
+  }
+
+  private async send(
+    lines: Line[],
+    bytes: number,
+    repository: Repository | null,
+    signal: AbortSignal,
+  ): Promise<boolean> {
+    const described = JSON.stringify(repository);
+    const isNews = repository !== null && described !== this.sentRepository;
+    if (lines.length === 0 && !(isNews && this.sentRepository !== "null")) return true;
+    this.owner.checkClaim();
+    const batch = {
+      session_id: this.id.sessionId,
+      agent_id: this.id.agentId,
+      lines: lines.map(({ text }) => text),
+      line_numbers: lines.map(({ number }) => number),
+      repository: isNews ? repository : null,
+      vendor: this.owner.vendor,
+    };
+    const isSent = await this.channel.sendBatch(batch, bytes, signal);
+    if (isSent) this.sentRepository = described;
+    return isSent;
+  }
+
+  private async save(checkpoint: Checkpoint, gaps: Gap[], lines: Line[]): Promise<void> {
+    await this.owner.save(checkpoint, gaps, lines);
+    this.saved = checkpoint;
+  }
+}
