@@ -1,0 +1,24 @@
+import { Option } from "commander";
+import { EXIT, Failure } from "../../config/errors.ts";
+import { findSession } from "../../sessions/find.ts";
+import { openState } from "../../sessions/state-db.ts";
+import { generateNow, generateQueued } from "../../summary/generate.ts";
+import { command, mainOf } from "../command.ts";
+import { print } from "../terminal.ts";
+
+export const main = mainOf(
+  command("generate-whats-done")
+    .argument("<session>", "a name, an id or the start of one")
+    .addOption(new Option("--queued").hideHelp())
+    .action(async (text: string, { queued }: { queued?: boolean }) => {
+      const db = openState(10_000);
+      if (queued) return generateQueued(db);
+      const { summary, isPosted } = await generateNow(db, findSession(db, text));
+      print(summary.content);
+      if (!isPosted)
+        throw new Failure(
+          "The summary is not posted yet. It is kept, and tried again in the background.",
+          EXIT.tryLater,
+        );
+    }),
+);

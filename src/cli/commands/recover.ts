@@ -1,0 +1,49 @@
+import { Option } from "commander";
+import { EXIT, Failure, messageOf } from "../../config/errors.ts";
+import { chooseServer } from "../../config/settings.ts";
+import { loadSettings } from "../../config/settings-file.ts";
+import { rememberToken } from "../../delivery/tokens.ts";
+import { openLog } from "../../redaction/log.ts";
+import { debtors } from "../../sessions/outbox.ts";
+import { troubleOf } from "../../sessions/troubles.ts";
+import { startRecoveryIfNeeded } from "../../sessions/work.ts";
+import { recover } from "../../watcher/recover.ts";
+import { command, mainOf } from "../command.ts";
+import { counted } from "../format.ts";
+import { say } from "../terminal.ts";
+
+export const main = mainOf(
+  command("recover")
+    .option("--wait", "keep trying until nothing is owed, for at most 24 hours")
+    .addOption(new Option("--background").hideHelp())
+    .action(({ wait, background }: { wait?: boolean; background?: boolean }) =>
+      background ? inBackground() : inForeground(wait ? "wait" : "once"),
+    ),
+);
+
+async function inBackground(): Promise<void> {
+  await recover("background").catch((error: unknown) => openLog("recovery")(messageOf(error)));
+}
+
+async function inForeground(mode: "once" | "wait"): Promise<void> {
+  if (process.env.LASTWORD_TOKEN) rememberToken(chooseServer(loadSettings(), process.env), process.env);
+  const recovered = await recover(mode);
+  if (!recovered) return;
+  const { db, tally } = recovered;
+  const owing = [...debtors(db).keys()];
+  const done = [
+    tally.closed > 0 && `Closed ${counted(tally.closed, "lost session")}.`,
+    tally.rewatched > 0 && `Started ${counted(tally.rewatched, "watcher")}.`,
+    tally.delivered > 0 && `Delivered what ${counted(tally.delivered, "session")} owed.`,
+    owing.length === 0 && "Nothing is owed.",
+  ].filter(Boolean);
+  if (done.length > 0) say(done.join(" "));
+  if (owing.length === 0) return;
+  startRecoveryIfNeeded(db);
+  const causes = new Set(owing.flatMap((id) => troubleOf(db, id)?.message ?? []));
+  const next = "It is kept, and tried again in the background.";
+  throw new Failure(
+    [`Something is still owed for ${counted(owing.length, "session")}.`, ...causes, next].join(" "),
+    EXIT.tryLater,
+  );
+}

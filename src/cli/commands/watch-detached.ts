@@ -1,0 +1,26 @@
+import { messageOf } from "../../config/errors.ts";
+import { toWireId } from "../../protocol/ids.ts";
+import { openLog } from "../../redaction/log.ts";
+import { openState } from "../../sessions/state-db.ts";
+import { getSession } from "../../sessions/store.ts";
+import { takeSeat } from "../../sessions/watchers.ts";
+import { watchSession } from "../../watcher/watch-loop.ts";
+import type { Main } from "../catalog.ts";
+
+/** The watcher that hooks and recovery start, for a session that is on the record already. It has only its log to speak to. */
+export const main: Main = async ([id = ""]) => {
+  if (!id.split(".").every(toWireId)) return;
+  const log = openLog(id);
+  process.on("uncaughtExceptionMonitor", (error) => log(`The watcher crashed: ${error.stack}`));
+  try {
+    const db = openState();
+    const session = db.transaction(() => (takeSeat(db, id) ? null : getSession(db, id)));
+    if (!session) return;
+    log(`Watching run ${session.run.number} of ${session.vendor} session ${id}.`);
+    log(`The watcher is leaving: ${await watchSession(db, session, log)}.`);
+  } catch (error) {
+    log(messageOf(error));
+  }
+  // An abandoned connection attempt could otherwise keep the process past its budget.
+  process.exit();
+};

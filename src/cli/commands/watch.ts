@@ -1,0 +1,113 @@
+import { resolve } from "node:path";
+import { InvalidArgumentError } from "commander";
+import type { Database } from "../../config/database.ts";
+import { EXIT, Failure } from "../../config/errors.ts";
+import { type Identity, identify } from "../../process/identity.ts";
+import { toWireId } from "../../protocol/ids.ts";
+import { openLog } from "../../redaction/log.ts";
+import { readReceipts } from "../../sessions/receipt.ts";
+import type { Session } from "../../sessions/record.ts";
+import { openState } from "../../sessions/state-db.ts";
+import { getSession } from "../../sessions/store.ts";
+import { DEFAULT_VENDOR, VENDOR_NAMES, type VendorName } from "../../vendors/names.ts";
+import type { Conversation } from "../../vendors/vendor.ts";
+import { adopt, conversationOf } from "../../watcher/adopt.ts";
+import type { Reason } from "../../watcher/departure.ts";
+import { watchSession } from "../../watcher/watch-loop.ts";
+import { command, mainOf, vendorArgument } from "../command.ts";
+import { counted, serverName } from "../format.ts";
+import { say } from "../terminal.ts";
+
+interface Options {
+  vendor: VendorName;
+  parentPid?: number;
+  cwd?: string;
+  agentId?: string;
+  skipTitle?: boolean;
+  serverUrl?: string;
+}
+
+const MAX_PID = 2 ** 31 - 1;
+
+export const main = mainOf(
+  command("watch")
+    .argument("[session-id]", "the conversation's id", idArgument)
+    .argument("[transcript]", "its transcript, which need not exist yet")
+    .option("--vendor <name>", `the agent: ${VENDOR_NAMES.join(", ")}`, vendorArgument, DEFAULT_VENDOR)
+    .option("--parent-pid <pid>", "the agent's process; given alone, its session is looked up", pidArgument)
+    .option("--cwd <dir>", "the session's folder (default: this one)")
+    .option("--agent-id <id>", "the transcript is this subagent's, so no start or end is posted", idArgument)
+    .option("--skip-title", "send no title")
+    .option("--server-url <url>", "the server, instead of LASTWORD_URL or the setting server.url")
+    .action(watch),
+);
+
+async function watch(id: string | undefined, transcript: string | undefined, options: Options): Promise<void> {
+  const parent = options.parentPid === undefined ? null : identify(options.parentPid);
+  if (id === undefined ? !parent : !transcript) {
+    throw new Failure(
+      "Give a session id and its transcript, or --parent-pid alone. See `lastword watch --help`.",
+      EXIT.usage,
+    );
+  }
+  const db = openState();
+  const { session, rival } = adopt(db, {
+    vendor: options.vendor,
+    conversation: await chooseConversation(db, id, transcript, parent, options),
+    agentId: options.agentId ?? null,
+    parent,
+    serverUrl: options.serverUrl,
+    sendsTitles: !options.skipTitle,
+  });
+  if (rival) return say(`Session ${session.id} is already watched, by process ${rival.pid}.`);
+
+  const log = openLog(session.id, say);
+  const agent = parent ? `agent process ${parent.pid}` : "no agent process to watch";
+  log(
+    `Watching ${session.vendor} session ${session.id} (${agent}): ${session.transcriptPath} goes to ${serverName(session.run.server)}.`,
+  );
+  const reason = await watchSession(db, session, log);
+  log(farewell(db, getSession(db, session.id) ?? session, reason));
+  // An abandoned connection attempt could otherwise keep the process past its budget.
+  process.exit();
+}
+
+async function chooseConversation(
+  db: Database,
+  id: string | undefined,
+  transcript: string | undefined,
+  parent: Identity | null,
+  { vendor, cwd }: Options,
+): Promise<Conversation> {
+  const onWait = (): void => say(`Waiting for process ${parent?.pid} to open a ${vendor} session.`);
+  const found =
+    id === undefined && parent
+      ? await conversationOf(db, vendor, parent, onWait)
+      : { id: id ?? "", transcriptPath: resolve(transcript ?? ""), cwd: getSession(db, id ?? "")?.cwd ?? "." };
+  return { id: found.id, transcriptPath: found.transcriptPath, cwd: resolve(cwd ?? found.cwd) };
+}
+
+function farewell(db: Database, session: Session, reason: Reason): string {
+  if (reason === "homeless") return "Stopped, because lastword's state was deleted or moved.";
+  if (reason === "replaced") return "Stopped, because another watcher has taken the session over.";
+  const { linesSent, gaps, undelivered } = readReceipts(db)(session);
+  const { end } = session.run;
+  const sent = `${counted(linesSent, "line")} sent${gaps.length > 0 ? `, ${counted(gaps.length, "gap")}` : ""}.`;
+  if (!end)
+    return `Stopped, with the session still open. ${sent} The next hook or \`lastword recover\` takes it up again.`;
+  const ended = `${session.loneSubagent ? "The subagent's stream" : "The session"} ended: ${end.detail ?? end.reason}.`;
+  if (!session.crossed) return `${ended} It was empty, so nothing was sent.`;
+  return `${ended} ${sent}${undelivered ? ` Not all is delivered yet: see \`lastword show ${session.id}\`.` : ""}`;
+}
+
+function idArgument(text: string): string {
+  const id = toWireId(text);
+  if (!id) throw new InvalidArgumentError("An id is at most 128 letters, digits, dashes and underscores.");
+  return id;
+}
+
+function pidArgument(text: string): number {
+  if (!/^[1-9]\d*$/.test(text) || Number(text) > MAX_PID)
+    throw new InvalidArgumentError("A PID is a whole number above 0.");
+  return Number(text);
+}

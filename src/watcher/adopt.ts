@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Database } from "../config/database.ts";
+import { EXIT, Failure } from "../config/errors.ts";
+import { barOn } from "../config/exclusion.ts";
+import { chooseServer } from "../config/settings.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { rememberToken } from "../delivery/tokens.ts";
+import { currentRealm, type Identity, poll } from "../process/identity.ts";
+import { checkTranscript, gatherEvidence } from "../sessions/evidence.ts";
+import { type Evidence, holds } from "../sessions/holders.ts";
+import { pendingOf } from "../sessions/outbox.ts";
+import type { Session } from "../sessions/record.ts";
+import { takeInSpool } from "../sessions/spool.ts";
+import { apply, getSession, liveSessions } from "../sessions/store.ts";
+import { MAIN_STREAM, savedStream } from "../sessions/streams.ts";
+import { takeSeat } from "../sessions/watchers.ts";
+import { VENDORS } from "../vendors/index.ts";
+import type { VendorName } from "../vendors/names.ts";
+import type { Conversation } from "../vendors/vendor.ts";
+
+const LOOK_EVERY_MS = 250;
+
+export interface WatchRequest {
+  vendor: VendorName;
+  conversation: Conversation;
+  agentId: string | null;
+  parent: Identity | null;
+  serverUrl: string | undefined;
+  sendsTitles: boolean;
+}
+
+/** Waits, for as long as the agent lives, until it holds a conversation. */
+export async function conversationOf(
+  db: Database,
+  vendor: VendorName,
+  agent: Identity,
+  onWait: () => void,
+): Promise<Conversation> {
+  for (let looks = 0; poll(agent) !== "gone"; looks++) {
+    const recorded = liveSessions(db).find(({ run, loneSubagent }) => !loneSubagent && !run.end && holds(run, agent));
+    const conversation = recorded ?? VENDORS[vendor].findConversation(agent.pid, process.env);
+    if (conversation?.transcriptPath) return conversation;
+    if (looks === 0) onWait();
+    await sleep(LOOK_EVERY_MS);
+  }
+  throw new Failure(
+    `Process ${agent.pid} is gone, and no ${vendor} session of it was found. ` +
+      "Check --vendor, or name the session: lastword watch <session-id> <transcript>.",
+  );
+}
+
+/** Puts a conversation on the record for `lastword watch`, and takes its seat unless `rival` has it. */
+export function adopt(db: Database, request: WatchRequest): { session: Session; rival: Identity | null } {
+  const { vendor, parent, agentId, sendsTitles, conversation } = request;
+  const { id: sessionId, cwd, transcriptPath } = conversation;
+  const settings = loadSettings();
+  const server = chooseServer(settings, process.env, request.serverUrl);
+  takeInSpool(db);
+  const barred = getSession(db, sessionId)?.excluded ? "excluded" : barOn(settings, cwd);
+  if (barred) throw new Failure(BARRED[barred]);
+  checkTranscript(transcriptPath);
+  rememberToken(server, process.env);
+
+  const id = agentId ? `${sessionId}.${agentId}` : sessionId;
+  const before = getSession(db, id);
+  if (before && before.vendor !== vendor) {
+    throw new Failure(`Session ${id} is on record as ${before.vendor}'s. Pass --vendor ${before.vendor}.`, EXIT.usage);
+  }
+  const evidence = gatherEvidence(db, before, transcriptPath);
+  const holder = parent && { process: parent, sessionLock: null };
+  const opening = {
+    at: Date.now(),
+    server,
+    source: before ? "resume" : "startup",
+    realm: currentRealm(),
+    holder,
+    sendsTitles,
+  };
+  const isRepeat = before !== null && (before.managed !== null || isOver(db, before, parent, evidence));
+  return db.transaction(() => {
+    const loneSubagent = agentId ? { sessionId, agentId } : null;
+    const event = {
+      type: "watch",
+      vendor,
+      conversation: { id, cwd, transcriptPath },
+      loneSubagent,
+      opening,
+      evidence,
+    } as const;
+    const session = isRepeat ? getSession(db, id) : apply(db, id, event);
+    if (!session) throw new Failure(`Session ${id} has just been removed. Try again.`, EXIT.tryLater);
+    return { session, rival: takeSeat(db, id) };
+  });
+}
+
+const BARRED = {
+  excluded:
+    "This session is in an excluded folder, or has been, so it is never recorded. See `lastword config get exclude`.",
+  paused: "Recording is paused. Run `lastword config set enabled true` to go on.",
+};
+
+/** The same dead agent, and nothing new in its transcript: running the command again opens no second run. */
+function isOver(db: Database, { id, run }: Session, parent: Identity | null, { transcriptSize }: Evidence): boolean {
+  if (!run.end || !parent || !holds(run, parent) || poll(parent) !== "gone") return false;
+  const isAllSent = (savedStream(db, id, MAIN_STREAM)?.checkpoint.offset ?? 0) >= transcriptSize;
+  return isAllSent || !run.end.settled || pendingOf(db, id).length > 0;
+}

@@ -1,0 +1,79 @@
+import type { Database } from "../config/database.ts";
+import type { Log } from "../redaction/log.ts";
+import { pendingOf } from "../sessions/outbox.ts";
+import { pruneDelisted } from "../sessions/prune.ts";
+import type { Session } from "../sessions/record.ts";
+import { getSession, isLive } from "../sessions/store.ts";
+import { isOwnSeat, vacateSeat } from "../sessions/watchers.ts";
+import { startRecovery } from "../sessions/work.ts";
+import type { DeliveryLoop } from "./delivery-loop.ts";
+import type { RunKeeper } from "./run-keeper.ts";
+
+/** The promise is 10 s from seeing the agent die. The rest is for handing over and exiting on a busy machine. */
+const CLOSING_BUDGET_MS = 8500;
+/** A closing terminal or a shutdown signals the agent too, which takes a moment to die. */
+const SIGNAL_GRACE_MS = 1000;
+
+/** Its run is over; another watcher has its place; its state was deleted; or a signal told it to go. */
+export type Reason = "ended" | "replaced" | "homeless" | "signalled";
+
+/** Decides when a watcher leaves. The drain, the dispose and the end all fall within one budget. */
+export class Departure {
+  reason: Reason | null = null;
+  private deadline = 0;
+  private signal: { at: number; graceMs: number } | null = null;
+
+  noteSignal(signal: NodeJS.Signals): void {
+    this.signal ??= { at: performance.now(), graceMs: signal === "SIGINT" ? 0 : SIGNAL_GRACE_MS };
+  }
+
+  get isOverBudget(): boolean {
+    return performance.now() >= this.deadline;
+  }
+
+  /** Returns the reason once it is time to go. */
+  due(keeper: RunKeeper, delivery: DeliveryLoop): Reason | null {
+    const wasLeaving = this.reason !== null;
+    const reason = this.reasonToLeave(keeper);
+    this.reason = reason;
+    if (reason === null) return null;
+    if (!wasLeaving) {
+      this.deadline = (this.signal?.at ?? performance.now()) + CLOSING_BUDGET_MS;
+      delivery.hurry();
+    }
+    if (reason === "homeless" || this.isOverBudget) return reason;
+    if (reason === "ended" && isLive(keeper.session)) return null;
+    // A successor is waiting for the claim, so a replaced watcher does not try twice.
+    return delivery.isDoneUntil(reason === "replaced" ? 0 : this.deadline) ? reason : null;
+  }
+
+  private reasonToLeave({ session, displaced, isAgentGone }: RunKeeper): Reason | null {
+    if (displaced) return displaced;
+    // A dead agent starts the clock even while the database will not take its end.
+    if (!isLive(session) || (isAgentGone && !session.managed)) return "ended";
+    return this.signal && performance.now() >= this.signal.at + this.signal.graceMs ? "signalled" : null;
+  }
+}
+
+/** Gives up the seat, unless the record has changed since `seen`: whoever changed it was counting on this watcher. */
+export function vacateUnlessChanged(db: Database, seen: Session): boolean {
+  return db.transaction(() => {
+    if (!isOwnSeat(db, seen.id)) return true;
+    if (getSession(db, seen.id)?.rev !== seen.rev) return false;
+    vacateSeat(db, seen.id);
+    return true;
+  });
+}
+
+/** Leaves whatever is unfinished to recovery. A watcher that was told to go is not replaced on its own account. */
+export function handOver(db: Database, seen: Session, reason: Reason, log: Log): void {
+  if (reason === "homeless" || reason === "replaced") return;
+  const session = getSession(db, seen.id) ?? seen;
+  const needsWatcher = reason === "ended" ? isLive(session) : session.run.end?.settled === false;
+  if (needsWatcher || pendingOf(db, seen.id).length > 0) {
+    log("What is still owed is left to recovery.");
+    startRecovery();
+  } else {
+    pruneDelisted(db);
+  }
+}

@@ -1,0 +1,50 @@
+import type { Database } from "../config/database.ts";
+import { currentRealm } from "../process/identity.ts";
+import { lastTurn } from "../sessions/activity.ts";
+import { gatherEvidence, goneHolders } from "../sessions/evidence.ts";
+import { type Evidence, isDeserted } from "../sessions/holders.ts";
+import type { Session } from "../sessions/record.ts";
+import { VENDORS } from "../vendors/index.ts";
+import { AwakeClock } from "./awake-clock.ts";
+import type { Observation } from "./decide.ts";
+
+/** A death is dated to its discovery only if the agent was seen alive this recently. */
+const FRESH_SIGHTING_MS = 1000;
+
+/** Polls a run's processes and keeps its times. It only reads, so an idle watcher never touches the disk. */
+export class Observer {
+  private readonly db: Database;
+  private readonly clock = new AwakeClock();
+  private changedAt = 0;
+  private openAt = 0;
+  private seenAliveAt = 0;
+  private turnOpen: boolean | null = null;
+
+  constructor(db: Database) {
+    this.db = db;
+  }
+
+  noteChange(): void {
+    this.changedAt = this.clock.read();
+    this.turnOpen = null;
+  }
+
+  observe(session: Session): Observation {
+    const { run, vendor, transcriptPath } = session;
+    const now = Date.now();
+    const awake = this.clock.read();
+    const evidence: Evidence = { realm: currentRealm(), gone: goneHolders(run), lastAliveAt: now, transcriptSize: 0 };
+    if (!isDeserted(run, evidence)) this.seenAliveAt = now;
+    else if (now - this.seenAliveAt > FRESH_SIGHTING_MS) {
+      evidence.lastAliveAt = Math.max(this.seenAliveAt, gatherEvidence(this.db, session, null).lastAliveAt);
+    }
+    if (!run.end) this.openAt = awake;
+    return {
+      now,
+      evidence,
+      quietMs: awake - this.changedAt,
+      closedMs: awake - this.openAt,
+      isTurnOpen: () => (this.turnOpen ??= lastTurn(VENDORS[vendor], transcriptPath).state === "open"),
+    };
+  }
+}

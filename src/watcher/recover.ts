@@ -1,0 +1,63 @@
+import { type Database, isBusy } from "../config/database.ts";
+import { type Lock, tryLock } from "../process/lock.ts";
+import { debtors } from "../sessions/outbox.ts";
+import { openState } from "../sessions/state-db.ts";
+import { hasWorkForRecovery, RECOVERY_LOCK } from "../sessions/work.ts";
+import { Bell } from "./bell.ts";
+import { Recovery } from "./recovery.ts";
+
+const LONGEST_WAIT_MS = 24 * 60 * 60 * 1000;
+/** How long a single pass waits for other processes that are delivering, or holding the database. */
+const PATIENCE_MS = 4000;
+const STEP_EVERY_MS = 250;
+/** Others hold the lock for an instant to see whether it is free. */
+const LOCK_WAIT_MS = 200;
+
+/** `once` tries everything one time, `wait` goes on until nothing is owed, `background` until nothing needs recovery. */
+export type RecoveryMode = "once" | "wait" | "background";
+
+export interface Recovered {
+  db: Database;
+  tally: Recovery["tally"];
+}
+
+/** Null if another background recovery is at work already. */
+export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
+  let lock: Lock | null = mode === "once" ? null : tryLock(RECOVERY_LOCK, LOCK_WAIT_MS);
+  if (mode === "background" && !lock) return null;
+  const startedAt = performance.now();
+  const isPatient = (): boolean => performance.now() - startedAt < (mode === "once" ? PATIENCE_MS : LONGEST_WAIT_MS);
+  const bell = new Bell();
+  const stop = new AbortController();
+  let recovered: { db: Database; recovery: Recovery } | undefined;
+
+  const isFinished = (db: Database, recovery: Recovery): boolean => {
+    if (recovery.isDelivering) return mode !== "once" && !isPatient();
+    if (!isPatient()) return true;
+    if (mode === "once") return recovery.hasTriedAll;
+    if (hasWorkForRecovery(db) || (mode === "wait" && debtors(db).size > 0)) return false;
+    // Whoever found the lock taken has counted on us, so look once more after letting go of it.
+    lock?.release();
+    lock = hasWorkForRecovery(db) ? tryLock(RECOVERY_LOCK, LOCK_WAIT_MS) : null;
+    return lock === null;
+  };
+
+  try {
+    for (;;) {
+      try {
+        const db = recovered?.db ?? openState(1000);
+        recovered ??= { db, recovery: new Recovery(db, stop.signal, bell.ring) };
+        const { recovery } = recovered;
+        if (db.isInPlace()) recovery.step();
+        if (!db.isInPlace() || isFinished(db, recovery)) return { db, tally: recovery.tally };
+      } catch (error) {
+        if (!isBusy(error) || !isPatient()) throw error;
+      }
+      await bell.wait(STEP_EVERY_MS);
+    }
+  } finally {
+    stop.abort();
+    recovered?.recovery.close();
+    lock?.release();
+  }
+}

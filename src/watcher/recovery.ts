@@ -1,0 +1,158 @@
+import type { Database } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
+import { Backoff } from "../delivery/backoff.ts";
+import { Courier } from "../delivery/courier.ts";
+import { NotOurs } from "../delivery/errors.ts";
+import { type Log, openLog } from "../redaction/log.ts";
+import { isNeglected } from "../sessions/claims.ts";
+import { gatherEvidence } from "../sessions/evidence.ts";
+import { debtors } from "../sessions/outbox.ts";
+import type { Session } from "../sessions/record.ts";
+import { takeInSpool } from "../sessions/spool.ts";
+import { apply, liveSessions } from "../sessions/store.ts";
+import { nextSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
+import { ensureWatcher, vacateSeat, watcherOf } from "../sessions/watchers.ts";
+import { isOverdue } from "../sessions/work.ts";
+import { Survey } from "./survey.ts";
+
+const MAX_AT_ONCE = 8;
+/** A working watcher closes its run within one poll, and knows better when the agent died. */
+const WATCHER_GRACE_MS = 1500;
+const GENERATOR_EVERY_MS = 2000;
+
+interface Debt {
+  backoff: Backoff;
+  log: Log;
+  isInFlight: boolean;
+  hasFailed: boolean;
+}
+
+/** Does what dead or wedged watchers left undone. Each step is safe beside any number of watchers and recoveries. */
+export class Recovery {
+  readonly tally = { closed: 0, rewatched: 0, delivered: 0 };
+  private readonly db: Database;
+  private readonly signal: AbortSignal;
+  private readonly onProgress: () => void;
+  private readonly debts = new Map<string, Debt>();
+  private readonly couriers = new Set<Courier>();
+  private overdueSince = new Map<string, number>();
+  private generatorAt = 0;
+
+  constructor(db: Database, signal: AbortSignal, onProgress: () => void) {
+    this.db = db;
+    this.signal = signal;
+    this.onProgress = onProgress;
+  }
+
+  /** Deliveries go on in the background, so one hanging server holds up no other. */
+  step(): void {
+    const { db } = this;
+    takeInSpool(db);
+    for (const [id, since] of debtors(db)) this.unseatIfWedged(id, since);
+    this.mendLiveSessions();
+    this.startDeliveries();
+    const job = performance.now() >= this.generatorAt ? nextSummaryJob(db) : null;
+    if (!job) return;
+    this.generatorAt = performance.now() + GENERATOR_EVERY_MS;
+    startGenerator(job.sessionId);
+  }
+
+  get isDelivering(): boolean {
+    return this.couriers.size > 0;
+  }
+
+  /** Whether nothing is left that has not been tried once. */
+  get hasTriedAll(): boolean {
+    return this.overdueSince.size === 0 && [...debtors(this.db).keys()].every((id) => this.debts.get(id)?.hasFailed);
+  }
+
+  close(): void {
+    for (const courier of this.couriers) courier.close();
+  }
+
+  /** It is not signalled. Should it wake, it finds its seat and its claim gone, and exits. */
+  private unseatIfWedged(id: string, owedSince: number): void {
+    if (!watcherOf(this.db, id) || !isNeglected(this.db, id, owedSince)) return;
+    openLog(id)("Recovery is replacing a watcher that has stopped working.");
+    vacateSeat(this.db, id);
+  }
+
+  private mendLiveSessions(): void {
+    const waiting = new Map<string, number>();
+    for (const session of liveSessions(this.db)) {
+      const isWatched = watcherOf(this.db, session.id) !== null;
+      const since = this.overdueSince.get(session.id) ?? performance.now();
+      if (!isOverdue(session)) {
+        if (!isWatched) this.rewatch(session);
+      } else if (isWatched && performance.now() - since < WATCHER_GRACE_MS) waiting.set(session.id, since);
+      else this.finishRun(session);
+    }
+    this.overdueSince = waiting;
+  }
+
+  private rewatch({ id }: Session): void {
+    openLog(id)("Recovery is starting a watcher.");
+    ensureWatcher(this.db, id);
+    this.tally.rewatched++;
+  }
+
+  private finishRun(session: Session): void {
+    const { db } = this;
+    const { id, run } = session;
+    const log = openLog(id);
+    const closed = run.end
+      ? session
+      : apply(db, id, { type: "holders_gone", run: run.number, evidence: gatherEvidence(db, session, null) });
+    if (closed?.run.number !== run.number || !closed.run.end) return;
+    log(`Recovery closed run ${run.number}: ${closed.run.end.detail ?? closed.run.end.reason}.`);
+    const survey = new Survey(db, log);
+    try {
+      survey.settle(closed);
+    } finally {
+      survey.close();
+    }
+    this.tally.closed++;
+  }
+
+  private startDeliveries(): void {
+    const owing = debtors(this.db);
+    for (const [id, debt] of this.debts) if (!owing.has(id) && !debt.isInFlight) this.debts.delete(id);
+    const due = [...owing.keys()].map((id) => ({ id, debt: this.debtOf(id) }));
+    // Longest waiting first, so that sessions of a hanging server cannot keep every place for themselves.
+    for (const { id, debt } of due.sort((a, b) => a.debt.backoff.nextAt - b.debt.backoff.nextAt)) {
+      if (this.couriers.size >= MAX_AT_ONCE || performance.now() < debt.backoff.nextAt) return;
+      if (!debt.isInFlight && !watcherOf(this.db, id)) void this.deliver(id, debt);
+    }
+  }
+
+  private debtOf(id: string): Debt {
+    const debt = this.debts.get(id) ?? {
+      backoff: new Backoff(),
+      log: openLog(id),
+      isInFlight: false,
+      hasFailed: false,
+    };
+    this.debts.set(id, debt);
+    return debt;
+  }
+
+  private async deliver(id: string, debt: Debt): Promise<void> {
+    const { db, signal } = this;
+    const startedAt = performance.now();
+    const courier = new Courier(db, id, { log: debt.log, signal, mayClaim: () => !watcherOf(db, id) });
+    this.couriers.add(courier);
+    debt.isInFlight = true;
+    try {
+      await courier.deliver();
+      this.tally.delivered++;
+    } catch (error) {
+      if (!(error instanceof NotOurs)) debt.log(messageOf(error));
+      debt.hasFailed ||= !(error instanceof NotOurs);
+      debt.backoff.failed(error, startedAt);
+    }
+    courier.close();
+    this.couriers.delete(courier);
+    debt.isInFlight = false;
+    this.onProgress();
+  }
+}

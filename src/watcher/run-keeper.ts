@@ -1,0 +1,123 @@
+import type { Database } from "../config/database.ts";
+import type { Log } from "../redaction/log.ts";
+import { isDeserted } from "../sessions/holders.ts";
+import type { Session } from "../sessions/record.ts";
+import { takeInSpool } from "../sessions/spool.ts";
+import { apply, refreshSession } from "../sessions/store.ts";
+import { isOwnSeat } from "../sessions/watchers.ts";
+import { startRecoveryIfNeeded } from "../sessions/work.ts";
+import { decide } from "./decide.ts";
+import { Observer } from "./observer.ts";
+import { Survey } from "./survey.ts";
+import { Transcripts } from "./transcripts.ts";
+
+const SLOW_POLL_MS = 1000;
+
+export interface Wakers {
+  /** Turns the watch loop at once. */
+  loop(): void;
+  /** There may be something new to send. */
+  delivery(): void;
+}
+
+/** Keeps a session's record true to its agent and its transcript. It never touches the network. */
+export class RunKeeper {
+  session: Session;
+  /** The last run that was this watcher's. */
+  lastRun: number;
+  isAgentGone = false;
+  /** Set once another watcher has the seat, or the state has been deleted. */
+  displaced: "replaced" | "homeless" | null = null;
+
+  private readonly db: Database;
+  private readonly log: Log;
+  private readonly wake: Wakers;
+  private readonly observer: Observer;
+  private readonly survey: Survey;
+  private readonly transcripts = new Transcripts(() => this.noteChange());
+  private followedRev = -1;
+  private isSurveyDue = true;
+  private isLookAroundDue = true;
+  private slowPollAt = 0;
+  private stopRequest: { run: number; reason: string } | null = null;
+
+  constructor(db: Database, session: Session, log: Log, wake: Wakers) {
+    this.session = session;
+    this.lastRun = session.run.number;
+    this.db = db;
+    this.log = log;
+    this.wake = wake;
+    this.observer = new Observer(db);
+    this.survey = new Survey(db, log);
+  }
+
+  /** Observe, decide, act. If the database fails half-way, the next turn simply does it again. */
+  turn(): void {
+    this.follow(refreshSession(this.db, this.session));
+    if (performance.now() >= this.slowPollAt) this.slowPoll();
+    if (this.displaced) return;
+
+    const seen = this.observer.observe(this.session);
+    this.isAgentGone = isDeserted(this.session.run, seen.evidence);
+    if (this.isSurveyDue) this.follow(this.survey.update(this.session));
+    this.isSurveyDue = false;
+    if (this.stopRequest) this.obeyServer(this.stopRequest);
+    // An end hook that found the database busy came before the death, and the first cause wins.
+    if (this.isAgentGone && !this.session.run.end && takeInSpool(this.db).length > 0) startRecoveryIfNeeded(this.db);
+
+    const decision = decide(this.session, seen);
+    if (decision === "settle") this.follow(this.survey.settle(this.session));
+    else if (decision) this.follow(apply(this.db, this.session.id, decision));
+  }
+
+  /** The server has sent `StopWatcher`. */
+  requestStop(run: number, reason: string): void {
+    this.stopRequest = { run, reason: /^[\w .-]{1,80}$/.test(reason) ? reason : "other" };
+    this.wake.loop();
+  }
+
+  close(): void {
+    this.transcripts.close();
+    this.survey.close();
+  }
+
+  private follow(session: Session | null): void {
+    if (!session || session.rev === this.followedRev) return;
+    const { end, number } = session.run;
+    if (isOwnSeat(this.db, session.id)) this.lastRun = number;
+    else this.displaced ??= "replaced";
+    if (end && !this.session.run.end) this.log(`Run ${number} ended: ${end.detail ?? end.reason}.`);
+    this.session = session;
+    this.followedRev = session.rev;
+    this.transcripts.follow(session);
+    this.noteChange();
+    this.wake.delivery();
+    this.wake.loop();
+  }
+
+  private noteChange(): void {
+    this.isSurveyDue = true;
+    this.isLookAroundDue = true;
+    this.observer.noteChange();
+    if (this.session.run.announced) this.wake.delivery();
+    else this.wake.loop();
+  }
+
+  private slowPoll(): void {
+    this.slowPollAt = performance.now() + SLOW_POLL_MS;
+    if (!this.db.isInPlace()) this.displaced = "homeless";
+    else if (!isOwnSeat(this.db, this.session.id)) this.displaced ??= "replaced";
+    if (this.displaced) return;
+    this.transcripts.check();
+    if (!this.isLookAroundDue) return;
+    this.isLookAroundDue = false;
+    this.follow(this.survey.lookAround(this.session));
+  }
+
+  private obeyServer({ run, reason }: { run: number; reason: string }): void {
+    this.follow(
+      apply(this.db, this.session.id, { type: "ended", run, ending: { at: Date.now(), cause: "server", reason } }),
+    );
+    this.stopRequest = null;
+  }
+}

@@ -1,0 +1,107 @@
+import { existsSync } from "node:fs";
+import type { Database } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
+import type { Log } from "../redaction/log.ts";
+import { transcriptSize } from "../sessions/evidence.ts";
+import type { Session } from "../sessions/record.ts";
+import { drainTo } from "../sessions/run.ts";
+import { apply } from "../sessions/store.ts";
+import { givenTitles, titleFrom } from "../sessions/titles.ts";
+import type { SessionEvent } from "../sessions/transition.ts";
+import { type Chunk, Tailer } from "../transcript/tailer.ts";
+import { readLine, VENDORS } from "../vendors/index.ts";
+import type { Reading } from "../vendors/vendor.ts";
+
+/** Lines that are not known bookkeeping count too, so a format that we do not know fails towards being recorded. */
+const THRESHOLD_LINES = 10;
+const MAX_LINES_SEARCHED_FOR_TITLE = 2000;
+const READ_LIMITS = { maxLines: 50, maxBytes: 256 * 1024 };
+
+/** Reads the start of a transcript, whatever the server does, until it has found the threshold and the first prompt. */
+export class Survey {
+  private readonly db: Database;
+  private readonly log: Log;
+  private tailer: Tailer | null = null;
+  private counted = 0;
+
+  constructor(db: Database, log: Log) {
+    this.db = db;
+    this.log = log;
+  }
+
+  /** Takes in what has been written since the last call. With `final`, an unterminated last line counts too. */
+  update(before: Session, final: boolean = false): Session {
+    let session = before;
+    while (this.hasMoreToFind(session) && session.transcriptPath !== null) {
+      const chunk = this.read(session.transcriptPath, final);
+      if (!chunk) return session;
+      const readings = chunk.lines.map(({ text }) => readLine(VENDORS[session.vendor], text));
+      const counted = (chunk.rebased ? 0 : this.counted) + readings.filter(({ role }) => role !== "bookkeeping").length;
+      session = this.commit(session, findings(session, readings, counted));
+      this.counted = counted;
+      this.tailer?.advance(chunk);
+      if (chunk.atEnd) return session;
+    }
+    this.close();
+    return session;
+  }
+
+  /** Follows a transcript that has been moved, and takes a title that the agent keeps elsewhere. */
+  lookAround(session: Session): Session {
+    const vendor = VENDORS[session.vendor];
+    const from = session.transcriptPath;
+    const isMissing = !session.loneSubagent && (from === null || !existsSync(from));
+    const to = isMissing ? vendor.locateTranscript(session, process.env) : null;
+    const title = session.crossed ? titleFrom(vendor.externalTitle(session) ?? "", "agent") : null;
+    const events: SessionEvent[] = [];
+    if (to !== null && to !== from) events.push({ type: "moved", from, to });
+    if (title && title.text !== session.title?.text) events.push({ type: "titled", title });
+    return this.commit(session, events);
+  }
+
+  /** Fixes what a closed run owes: whether it crossed the threshold, and how far its lines go. */
+  settle(before: Session): Session {
+    // When the server ends a run the agent may be in the middle of a line.
+    const final = before.run.end?.cause !== "server";
+    const session = this.lookAround(this.update(this.lookAround(before), final));
+    const drain = drainTo(transcriptSize(session.transcriptPath), final);
+    return this.commit(session, [{ type: "settled", run: before.run.number, drain }]);
+  }
+
+  close(): void {
+    this.tailer?.close();
+    this.tailer = null;
+  }
+
+  private hasMoreToFind({ crossed, title, loneSubagent, excluded }: Session): boolean {
+    if (loneSubagent || excluded) return false;
+    return !crossed || (title === null && this.counted < MAX_LINES_SEARCHED_FOR_TITLE);
+  }
+
+  private read(path: string, final: boolean): Chunk | null {
+    this.tailer ??= new Tailer(path, null);
+    this.tailer.retarget(path);
+    try {
+      return this.tailer.read({ ...READ_LIMITS, final });
+    } catch (error) {
+      this.log(messageOf(error));
+      return null;
+    }
+  }
+
+  private commit(session: Session, events: SessionEvent[]): Session {
+    if (events.length === 0) return session;
+    return this.db.transaction(() =>
+      events.reduce((latest, event) => apply(this.db, session.id, event) ?? latest, session),
+    );
+  }
+}
+
+function findings({ crossed }: Session, readings: Reading[], counted: number): SessionEvent[] {
+  const entries = readings.flatMap((reading) => reading.entries);
+  const prompt = entries.find((entry) => entry.kind === "prompt");
+  if (!crossed && !prompt && counted < THRESHOLD_LINES) return [];
+  const titles = [prompt && titleFrom(prompt.text, "prompt"), ...givenTitles(entries)];
+  const events = titles.flatMap((title): SessionEvent[] => (title ? [{ type: "titled", title }] : []));
+  return crossed ? events : [{ type: "crossed" }, ...events];
+}

@@ -1,0 +1,90 @@
+import type { Database } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
+import { Courier } from "../delivery/courier.ts";
+import { createSupervisor, type Supervisor } from "../managed/supervisor.ts";
+import type { Log } from "../redaction/log.ts";
+import type { Session } from "../sessions/record.ts";
+import { isLive } from "../sessions/store.ts";
+import { isOwnSeat } from "../sessions/watchers.ts";
+import { Bell } from "./bell.ts";
+import { DeliveryLoop } from "./delivery-loop.ts";
+import { Departure, handOver, type Reason, vacateUnlessChanged } from "./departure.ts";
+import { RunKeeper } from "./run-keeper.ts";
+
+const POLL_MS = 200;
+/** Waiting for the database blocks the poll, and the next turn tries again anyway. */
+const BUSY_TIMEOUT_MS = 200;
+const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
+
+/** Watches one session until it is time to exit. The caller has taken the session's seat. */
+export async function watchSession(db: Database, session: Session, log: Log): Promise<Reason> {
+  const { bell, keeper, delivery, departure } = assemble(db, session, log);
+  const tolerating = toleratingFailure(log);
+  let supervisor: Supervisor | undefined;
+
+  for (;;) {
+    tolerating(() => keeper.turn());
+    if (keeper.session.managed && isLive(keeper.session) && !keeper.displaced) {
+      supervisor ??= createSupervisor(db, log, bell.ring);
+      tolerating(() => supervisor?.step(keeper.session));
+    }
+    delivery.reconnectIfDue();
+
+    const reason = supervisor?.isBusy() ? null : departure.due(keeper, delivery);
+    if (reason && (tolerating(() => vacateUnlessChanged(db, keeper.session)) !== false || departure.isOverBudget)) {
+      await delivery.stop();
+      keeper.close();
+      tolerating(() => handOver(db, keeper.session, reason, log));
+      return reason;
+    }
+    await bell.wait(POLL_MS);
+  }
+}
+
+interface Parts {
+  bell: Bell;
+  keeper: RunKeeper;
+  delivery: DeliveryLoop;
+  departure: Departure;
+}
+
+function assemble(db: Database, session: Session, log: Log): Parts {
+  db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  const bell = new Bell();
+  const departure = new Departure();
+  const keeper = new RunKeeper(db, session, log, { loop: bell.ring, delivery: () => delivery.wake() });
+  const createCourier = (signal: AbortSignal): Courier =>
+    new Courier(db, session.id, {
+      log,
+      signal,
+      mayClaim: () => isOwnSeat(db, session.id),
+      watcher: {
+        lastRun: () => keeper.lastRun,
+        onDropped: () => delivery.wake(),
+        onStopWatcher: (run, reason) => keeper.requestStop(run, reason),
+      },
+    });
+  const delivery: DeliveryLoop = new DeliveryLoop(createCourier, () => {
+    if (departure.reason) bell.ring();
+  });
+  for (const signal of SIGNALS) {
+    process.on(signal, () => {
+      log(`Got ${signal}.`);
+      departure.noteSignal(signal);
+      bell.ring();
+    });
+  }
+  return { bell, keeper, delivery, departure };
+}
+
+/** A locked database or a full disk may pass, so a failure is logged and the loop goes on. */
+function toleratingFailure(log: Log): <Result>(work: () => Result) => Result | undefined {
+  return (work) => {
+    try {
+      return work();
+    } catch (error) {
+      log(messageOf(error));
+      return undefined;
+    }
+  };
+}
