@@ -1,0 +1,95 @@
+import type { Session } from "../../sessions/record.ts";
+import { openState } from "../../sessions/state-db.ts";
+import { isLive, listedSessions } from "../../sessions/store.ts";
+import { startRecoveryIfNeeded } from "../../sessions/work.ts";
+import { command, mainOf } from "../command.ts";
+import { age, counted, size, underHome } from "../format.ts";
+import { deliveryProblem, toJson, type View, viewsOf } from "../session-view.ts";
+import { type Column, renderTable } from "../table.ts";
+import { print, printJson, say } from "../terminal.ts";
+
+const MAX_ENDED_SHOWN = 20;
+const SHORT_ID_CHARS = 8;
+
+const COLUMNS: Column[] = [
+  { heading: "SESSION", maxWidth: 32 },
+  { heading: "TITLE", minWidth: 14, maxWidth: 60 },
+  { heading: "AGENT" },
+  { heading: "FOLDER", minWidth: 10, maxWidth: 36, keep: "end" },
+  { heading: "STATE" },
+  { heading: "ACTIVITY" },
+  { heading: "AGE", alignRight: true },
+  { heading: "CPU", alignRight: true },
+  { heading: "MEMORY", alignRight: true },
+];
+
+export const main = mainOf(
+  command("ls")
+    .option("--all", `include drafts, and in the table all ended sessions, not the latest ${MAX_ENDED_SHOWN}`)
+    .option("--json", "print an array for programs")
+    .action(async ({ all, json }: { all?: boolean; json?: boolean }) => {
+      const db = openState();
+      const sessions = listedSessions(db)
+        .filter(({ managed }) => all || !managed?.draft)
+        .sort(mostRelevantFirst);
+      const views = await viewsOf(db, sessions);
+      if (json) printJson(views.map(toJson));
+      else printTable(views, all === true);
+      startRecoveryIfNeeded(db);
+    }),
+);
+
+function mostRelevantFirst(a: Session, b: Session): number {
+  const rank = (session: Session): number => (session.state === "ended" ? 2 : isLive(session) ? 0 : 1);
+  const time = ({ run }: Session): number => run.end?.endedAt ?? run.startedAt;
+  return rank(a) - rank(b) || time(b) - time(a);
+}
+
+function printTable(views: View[], all: boolean): void {
+  if (views.length === 0) {
+    say("No sessions yet. After `lastword install`, every agent session is listed here.");
+    return;
+  }
+  let ended = 0;
+  const shown = views.filter(
+    ({ status, receipt }) => all || status.state !== "ended" || receipt.undelivered || ++ended <= MAX_ENDED_SHOWN,
+  );
+  const shortId = shortener(views.map(({ session }) => session.id));
+  print(
+    renderTable(
+      COLUMNS,
+      shown.map((view) => row(view, shortId)),
+      process.stdout.columns || Number.POSITIVE_INFINITY,
+    ),
+  );
+  if (shown.length < views.length)
+    say(`${counted(views.length - shown.length, "older session")} not shown: use --all.`);
+  for (const problem of new Set(views.map(({ receipt }) => deliveryProblem(receipt))))
+    if (problem) print(`\nUndelivered: ${problem}`);
+}
+
+function row({ session, status, receipt, usage }: View, shortId: (id: string) => string): string[] {
+  const delivery = receipt.trouble?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
+  const notes = [status.note, delivery, receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap")].filter(Boolean);
+  return [
+    (session.managed && session.name) || shortId(session.id),
+    session.title?.text ?? session.name ?? "-",
+    session.vendor,
+    underHome(session.cwd),
+    notes.length > 0 ? `${status.state} (${notes.join(", ")})` : status.state,
+    status.activity ?? "-",
+    age(Date.now() - session.createdAt),
+    usage ? `${Math.round(usage.cpuPercent)}%` : "-",
+    usage ? size(usage.memoryBytes) : "-",
+  ];
+}
+
+/** Ids that begin with a time share their first characters, so each is cut only as far as it stays unique. */
+function shortener(ids: string[]): (id: string) => string {
+  const sorted = ids.toSorted();
+  const shared = (a: string, b: string = ""): number => [...a, ""].findIndex((char, index) => char !== b[index]);
+  return (id) => {
+    const at = sorted.indexOf(id);
+    return id.slice(0, Math.max(SHORT_ID_CHARS, shared(id, sorted[at - 1]) + 1, shared(id, sorted[at + 1]) + 1));
+  };
+}

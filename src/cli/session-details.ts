@@ -1,0 +1,78 @@
+import type { Receipt } from "../sessions/receipt.ts";
+import type { Session } from "../sessions/record.ts";
+import { VENDORS } from "../vendors/index.ts";
+import { counted, serverName, size } from "./format.ts";
+import { toJson, type View } from "./session-view.ts";
+
+const LABEL_WIDTH = 12;
+const MAX_GAPS_SHOWN = 10;
+
+// Ids hold nothing that a shell would read as more than a word.
+const resumeCommand = ({ vendor, id }: Session): string => VENDORS[vendor].resumeCommand(id).join(" ");
+
+export function detailsJson(view: View): Record<string, unknown> {
+  const { session, status, receipt } = view;
+  return {
+    ...toJson(view),
+    summary: session.summary,
+    resume_command: resumeCommand(session),
+    run: session.run.number,
+    server: session.run.server,
+    evidence: status.evidence,
+    receipt: {
+      subagent_lines_sent: receipt.subagentLinesSent,
+      unsent_bytes: receipt.unsentBytes,
+      gaps: receipt.gaps.map(({ agentId, line, cause, bytes }) => ({ agent_id: agentId || null, line, cause, bytes })),
+      owed: receipt.owed,
+      refused: receipt.refused,
+    },
+  };
+}
+
+export function describeSession({ session, status, receipt, usage }: View): string {
+  const { run } = session;
+  const time = (at: number): string => new Date(at).toISOString().replace(/T(.*)\..*/, " $1 UTC");
+  const load = usage ? `, ${Math.round(usage.cpuPercent)}% CPU, ${size(usage.memoryBytes)}` : "";
+  const fields: [label: string, lines: (string | null | undefined)[]][] = [
+    ["Session", [session.id]],
+    ["Name", [session.name]],
+    ["Title", [session.title?.text]],
+    ["Agent", [`${VENDORS[session.vendor].displayName}, ${session.managed ? "managed" : "observed"}${load}`]],
+    ["Folder", [session.cwd]],
+    ["Transcript", [session.transcriptPath]],
+    ["State", [[status.state, status.activity, status.note].filter(Boolean).join(", "), ...status.evidence]],
+    [`Run ${run.number}`, [`${time(run.startedAt)} to ${run.end ? time(run.end.endedAt) : "now"}`]],
+    ["Watcher", [status.watcherPid === null ? null : `process ${status.watcherPid}`]],
+    ["Receipt", receiptLines(session, receipt)],
+    ["Summary", session.summary?.split("\n") ?? []],
+    ["Resume", [resumeCommand(session)]],
+  ];
+  const render = ([label, lines]: (typeof fields)[number]): string[] =>
+    lines
+      .filter((line) => typeof line === "string")
+      .map((line, index) => (index === 0 ? label : "").padEnd(LABEL_WIDTH) + line);
+  return fields
+    .flatMap(render)
+    .map((line) => line.trimEnd())
+    .join("\n");
+}
+
+function receiptLines({ crossed, excluded, run }: Session, receipt: Receipt): (string | undefined)[] {
+  if (!crossed) return [`Nothing sent: the session is ${excluded ? "excluded" : "empty so far"}.`];
+  const { linesSent, subagentLinesSent, gaps, owed, unsentBytes, refused, trouble } = receipt;
+  const subagents = subagentLinesSent > 0 ? ` and ${counted(subagentLinesSent, "subagent line")}` : "";
+  const debts = [...(unsentBytes > 0 ? [`${size(unsentBytes)} of transcript`] : []), ...owed];
+  if (run.end?.settled === false) debts.push("end");
+  return [
+    `${counted(linesSent, "line")}${subagents} acknowledged by ${serverName(run.server)}, ${counted(gaps.length, "gap")}.`,
+    ...gaps
+      .slice(0, MAX_GAPS_SHOWN)
+      .map(
+        ({ agentId, line, cause, bytes }) =>
+          `Gap at line ${line}${agentId && ` of subagent ${agentId}`}: ${cause}, ${size(bytes)}.`,
+      ),
+    debts.length > 0 ? `Still owed: ${debts.join(", ")}.` : "Nothing is owed.",
+    ...refused.map(({ kind, refusal }) => `Refused and set aside: the ${kind}. ${refusal}`),
+    trouble?.message,
+  ];
+}

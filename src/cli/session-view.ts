@@ -1,0 +1,65 @@
+import type { Database } from "../config/database.ts";
+import { withManagedStatus } from "../managed/status.ts";
+import { type Usage, usageOf } from "../process/usage.ts";
+import { type Receipt, readReceipts } from "../sessions/receipt.ts";
+import type { Session } from "../sessions/record.ts";
+import { type Status, statusOf } from "../sessions/status.ts";
+
+/** All that `ls` and `show` know of a session. */
+export interface View {
+  session: Session;
+  status: Status;
+  receipt: Receipt;
+  usage: Usage | null;
+}
+
+export async function viewsOf(db: Database, sessions: Session[]): Promise<View[]> {
+  const receiptOf = readReceipts(db);
+  const views = sessions.map((session) => {
+    const status = statusOf(db, session);
+    return {
+      session,
+      status: session.managed ? withManagedStatus(db, session, status) : status,
+      receipt: receiptOf(session),
+    };
+  });
+  const usages = await usageOf(views.flatMap(({ status }) => status.pid ?? []));
+  return views.map((view) => ({ ...view, usage: usages.get(view.status.pid ?? 0) ?? null }));
+}
+
+const iso = (time: number | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
+
+/** A row of `ls --json`. Programs rely on these fields, so they can be added to but not changed. */
+export function toJson({ session, status, receipt, usage }: View): Record<string, unknown> {
+  const { run, managed } = session;
+  return {
+    id: session.id,
+    name: session.name,
+    title: session.title?.text ?? null,
+    vendor: session.vendor,
+    mode: managed ? "managed" : "observed",
+    state: status.state,
+    activity: status.activity,
+    end_reason: run.end?.reason ?? null,
+    end_detail: run.end?.detail ?? null,
+    ephemeral: managed?.ephemeral ?? session.oneShot,
+    cwd: session.cwd,
+    transcript_path: session.transcriptPath,
+    pid: status.pid,
+    watcher_pid: status.watcherPid,
+    unmonitored: status.unmonitored,
+    cpu_percent: usage?.cpuPercent ?? null,
+    memory_bytes: usage?.memoryBytes ?? null,
+    started_at: iso(run.startedAt),
+    ended_at: iso(run.end?.endedAt),
+    lines_sent: receipt.linesSent,
+    gaps: receipt.gaps.length,
+    undelivered: receipt.undelivered,
+    delivery_problem: deliveryProblem(receipt),
+  };
+}
+
+export function deliveryProblem({ trouble, refused }: Receipt): string | null {
+  const vital = refused.find(({ kind }) => kind === "start" || kind === "end");
+  return trouble?.message ?? (vital ? `The server refused the ${vital.kind}: ${vital.refusal}` : null);
+}
