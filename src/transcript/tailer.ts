@@ -14,7 +14,10 @@ export interface Chunk {
   next: Checkpoint;
   /** Nothing more to read for now. If not, advance and read again, even when this chunk has no lines. */
   atEnd: boolean;
-  /** After a rewrite, the new content's start. Save it before sending, so that a crash cannot number it twice. */
+  /**
+   * The chunk's start, when its numbers rest on something that the last checkpoint does not hold: a rewrite, the first
+   * lines of a file, a line without a terminator. Save it before sending, so that a crash cannot number them anew.
+   */
   rebased: Checkpoint | null;
 }
 
@@ -31,7 +34,7 @@ export class Tailer {
   private floor = 0;
   /** How long the present content was when we last read it, less a line that has been reported as torn. */
   private seenBytes = 0;
-  /** What a rewrite has to report. Both are repeated in every chunk until one is advanced. */
+  /** Both are repeated in every chunk until one is advanced. */
   private isRebased = false;
   private gaps: Gap[] = [];
   /** The checkpoints of the chunks that were read from where we are now. */
@@ -146,6 +149,8 @@ export class Tailer {
       pass.at.content = { ...content, frontier: { offset, line, fingerprint: file.fingerprint(offset) } };
     }
     if (offset > this.at.offset && !this.isContinuedBy(file)) return null;
+    const known = this.at.content;
+    if (pass.lines.length > 0 && (known.frontier.offset === 0 || known.cuts !== content.cuts)) this.isRebased = true;
     this.at = { ...this.at, content: pass.at.content };
     const endsTorn = pass.stop === "end" && content.cuts.some((cut) => cut.offset === file.size);
     this.seenBytes = endsTorn ? offset : file.size;
