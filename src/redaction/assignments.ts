@@ -1,0 +1,90 @@
+import { blockScalar, elementText, headerValue, quotedValue } from "./delimited.ts";
+import { kindOf, MAX_NAME_LENGTH, NAME_NEEDLES, type Name } from "./names.ts";
+import { endOf, matchAt, type Rule, type Span } from "./rule.ts";
+import { unquotedValue } from "./unquoted.ts";
+
+/** Values under secret-sounding names: in env, YAML, INI, TOML, XML, code, headers, query strings and flags. */
+export function assignmentRule(): Rule {
+  const separator = separatorPattern();
+  return {
+    needles: NAME_NEEDLES,
+    find(text, start, end) {
+      const name = nameAround(text, start, end);
+      const match = name && matchAt(separator, text, name.end);
+      return match && joins(text, name, match) ? valueAfter(text, name, match) : null;
+    },
+    suspects(json, start, end) {
+      const name = nameAround(json, start, end);
+      const match = name && matchAt(separator, json, name.end);
+      return name !== null && match !== null && (match.groups?.pair !== undefined || joins(json, name, match));
+    },
+  };
+}
+
+function separatorPattern(): RegExp {
+  const quote = String.raw`(?:\\{0,64}["'\x60])?`;
+  const space = String.raw`(?:[ \t]|\\{1,32}t){0,60}`;
+  const type = "(?:: ?&?(?:[Ss]tring|str|SecretStr)(?= ?=))?";
+  const forms = [
+    // The value in a field of its own, as Kubernetes, Terraform and .NET have it
+    String.raw`${quote}(?:,|: ?\{|(?=\s|\\+[nrt]))(?:\s|\\{1,32}[nrt]){0,60}${quote}[Vv]alue${quote} ?[:=] ?`,
+    // name = value, "name": value, env["name"] = value, name: string = value
+    String.raw`${quote}\]?${type}${space}(?<sign>:=|=>|\?=|=(?![=~])|:(?!:))${space}`,
+    String.raw`(?<pair>\\{0,64}["'], ?)(?=\\{0,64}["'])`,
+    "(?<tag>>)",
+    "(?<space> (?<verb>is:? )?)",
+  ];
+  return new RegExp(forms.join("|"), "y");
+}
+
+function nameAround(text: string, needleStart: number, needleEnd: number): Name | null {
+  if (text[needleEnd - 1] === "=") {
+    const isParameter = matchAt(/(?<=[?&](?:amp;)?(?:X-[A-Za-z]{3,4}-)?)/y, text, needleStart) !== null;
+    return isParameter ? { text: "sig", kind: "token", start: needleStart, end: needleEnd - 1 } : null;
+  }
+  const end = endOf(/[\w.-]{0,48}/y, text, needleEnd);
+  if (isNameCharacter(text.charCodeAt(end))) return null;
+  let start = needleStart;
+  while (start > 0 && isNameCharacter(text.charCodeAt(start - 1)) && end - start < MAX_NAME_LENGTH) start--;
+  // The letter of an escaped line break is no part of the name.
+  if (start < needleStart && text[start - 1] === "\\" && "nrt".includes(text.charAt(start))) start++;
+  const name = text.slice(start, end);
+  const kind = name === "key" && /[?&]/.test(text.charAt(start - 1)) ? "key" : kindOf(name);
+  return kind && { text: name, kind, start, end };
+}
+
+/** `[\w.-]`, without the cost of a regex for each character. */
+function isNameCharacter(code: number): boolean {
+  const isLetter = (code >= 0x61 && code <= 0x7a) || (code >= 0x41 && code <= 0x5a);
+  return isLetter || (code >= 0x30 && code <= 0x39) || code === 0x5f || code === 0x2d || code === 0x2e;
+}
+
+const SETTER_CALL = /(?<=(?:define|[Ss]et\w{0,16}|[Pp]ut\w{0,3}|[Aa]dd|[Hh]eader|append)\(\\{0,64}["'])/y;
+const SETTER_COMMAND = /(?<=(?:ENV|setenv|set -g?x|(?:config|configure|secrets?) set) )/y;
+
+/** A space, a comma or a bracket joins a name to a value only in some company. */
+function joins(text: string, name: Name, { groups = {} }: RegExpExecArray): boolean {
+  const follows = (pattern: RegExp): boolean => matchAt(pattern, text, name.start) !== null;
+  const isFlag = /^--?(?!no-|ask-|with-|use-|show-)[a-z]/.test(name.text);
+  if (groups.tag) return follows(/(?<=<(?:\w{1,20}:)?)/y);
+  if (groups.pair) return isFlag || follows(SETTER_CALL);
+  if (groups.verb) return name.kind === "password" || name.kind === "token";
+  if (groups.space) return isFlag || name.text === "requirepass" || follows(SETTER_COMMAND);
+  // Test runners print "PASS: name".
+  return !(name.text === "PASS" && groups.sign === ":");
+}
+
+function valueAfter(text: string, name: Name, separator: RegExpExecArray): Span | null {
+  const { sign = ":", space, verb, tag } = separator.groups ?? {};
+  const start = name.end + separator[0].length;
+  if (tag) return elementText(text, name.kind, start);
+
+  const quoted = quotedValue(text, name.kind, start, separator[0]);
+  if (quoted !== undefined) return quoted;
+  if (matchAt(/[|>][+-]?\r?\n/y, text, start)) return blockScalar(text, name.kind, start);
+  if (verb) return unquotedValue(text, name, start, "sentence");
+  if (space) return unquotedValue(text, name, start, "argument");
+  if (name.kind === "authorization" || name.kind === "cookie") return headerValue(text, name, start);
+  if (sign === ":") return unquotedValue(text, name, start, separator[0] === ":" ? "terse" : "colon");
+  return unquotedValue(text, name, start, separator[0] === "=" ? "tight" : "spaced");
+}

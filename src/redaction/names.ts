@@ -1,0 +1,112 @@
+/**
+ * How readily a name gives its value away:
+ * - `password`: any literal value is a secret.
+ * - `token`: the word has other uses, so the value must not be a plain word.
+ * - `key`: most uses are harmless, so the value must look random.
+ * - `authorization`, `cookie`: headers, with a syntax of their own.
+ */
+export type Kind = "password" | "token" | "key" | "authorization" | "cookie";
+
+export interface Name {
+  text: string;
+  kind: Kind;
+  start: number;
+  end: number;
+}
+
+/** Every name that `kindOf` accepts has one of these in it. */
+export const NAME_NEEDLES = [
+  "pass",
+  "pwd",
+  "_pw",
+  "secret",
+  "token",
+  "key",
+  "auth",
+  "cred",
+  "cookie",
+  "salt",
+  "_pat",
+  "sig=",
+  "signature=",
+];
+export const MAX_NAME_LENGTH = 120;
+
+const KEYWORD =
+  /(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key|auth|authorization|cred(?:ential)?|cookie|salt|^pat)s?$/;
+/** Words after the keyword that still mean the secret itself. */
+const VARIANT =
+  /^(?:value|val|base|b|hex|raw|plain|plaintext|text|string|str|data|header|hash|prod|production|dev|test|staging|live|old|new|confirm|confirmation)$/;
+/** Words after the keyword, in an environment variable, that make it a fact about a secret. */
+const ABOUT =
+  /^(?:file|path|dir|url|uri|endpoint|host|port|name|id|arn|type|mode|method|provider|user|username|email|prefix|length|len|size|count|limit|ttl|timeout|expiry|expires|expiration|enabled|required|sock|env|var|helper|algorithm|version|regex|pattern|field|domain|issuer|audience|scope|error|store)s?$/;
+const NOT_A_CREDENTIAL =
+  /(?:page|next|continuation|cancel|cancellation|sync|resume|max|num|total|input|output|eos|bos|pad|unk|stop|start|end|public|pub|publishable|cache|idempotency|primary|foreign|sort|partition|dedupe?|group|row|object|host|storage)(?:token|key)s?$|withcredentials$/;
+
+export function isEnvironmentName(name: string): boolean {
+  return /^[A-Z][A-Z0-9_]*$/.test(name);
+}
+
+let known: Map<string, Kind | null> | undefined;
+
+/** The same few names fill a transcript, so answers are remembered. */
+export function kindOf(name: string): Kind | null {
+  if (name.length > MAX_NAME_LENGTH) return null;
+  if (!known || known.size > 1000) known = new Map();
+  let kind = known.get(name);
+  if (kind === undefined) {
+    kind = classify(name);
+    // A copy, because a slice would keep its whole line alive.
+    known.set(Buffer.from(name).toString(), kind);
+  }
+  return kind;
+}
+
+function classify(name: string): Kind | null {
+  const words =
+    name
+      .replace(/([a-z])([A-Z])/g, "$1 $2")
+      .toLowerCase()
+      .match(/[a-z]+/g) ?? [];
+  const isEnvironment = isEnvironmentName(name);
+  let isQualified = false;
+  for (let last = words.at(-1); last !== undefined && !KEYWORD.test(last); last = words.at(-1)) {
+    if (!VARIANT.test(last)) {
+      if (!isEnvironment || ABOUT.test(last)) return null;
+      isQualified = true;
+    }
+    words.pop();
+  }
+  const kind = classifyStem(words, isEnvironment);
+  return isQualified && kind ? (kind === "password" ? "token" : "key") : kind;
+}
+
+function classifyStem(words: string[], isEnvironment: boolean): Kind | null {
+  const stem = words.join("");
+  const last = words.at(-1) ?? "";
+  if (NOT_A_CREDENTIAL.test(stem) || stem === "oldpwd") return null;
+  if (/(?:pass(?:word|wd|phrase|code)s?|pwd|secret)$/.test(stem)) return "password";
+  if (
+    /(?:api|access|secret|private|priv|signing|encryption|master|license|account|auth|subscription|app|client)key$/.test(
+      stem,
+    )
+  )
+    return "password";
+  if (/(?:access|refresh|auth|api|bearer|bot|session|secret|private|security|github|npm)token$/.test(stem))
+    return "password";
+  if (/(?:db|pg|sql|ssh|smtp|mail|ftp|redis|user|admin|root|store|key|require|auth)(?:pass|pw)$/.test(stem))
+    return "password";
+  if (isEnvironment && /^(?:token|pass|pw)$/.test(last) && stem !== "pass") return "password";
+  if (last === "pat") return "key";
+  if (last === "authorization") return "authorization";
+  if (/^cookies?$/.test(last)) return "cookie";
+  if (
+    stem === "pass" ||
+    /token$|(?:api|auth|access)(?:token|key)s$/.test(stem) ||
+    /^(?:auth|creds?|credentials?|secrets)$/.test(last)
+  )
+    return "token";
+  if (/^(?:key|salt)$/.test(last))
+    return isEnvironment && words.length > 1 ? "token" : words.length > 1 || isEnvironment ? "key" : null;
+  return null;
+}
