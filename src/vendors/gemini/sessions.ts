@@ -21,12 +21,12 @@ export function findAgent(_: HookReport, ancestors: Iterable<Ancestor>): AgentPr
   return { pid: agent.pid, headless: hasFlag(invocation(agent.commandLine).args, "-p", "--prompt"), sessionLock: null };
 }
 
-/** The start hook of a resume names a file that is deleted at once. The real one is beside it. */
+/** The start hook of a resume names a file that is deleted at once. The real one is the older one beside it. */
 export function locateTranscript({ id, transcriptPath }: Conversation, env: NodeJS.ProcessEnv): string | null {
   const among = (paths: string[]): string | null => {
     const matches = paths.filter((path) => path.endsWith(`-${id.slice(0, 8)}.jsonl`) && idIn(path) === id);
-    // Names begin with the time, so the original sorts before the throwaway.
-    return matches.sort()[0] ?? null;
+    const begunAt = (path: string): string => text(firstRecord(path).startTime);
+    return matches.sort((a, b) => begunAt(a).localeCompare(begunAt(b)))[0] ?? null;
   };
   return (transcriptPath && among(chatsIn(dirname(transcriptPath)))) || among(allChats(env));
 }

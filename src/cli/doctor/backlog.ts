@@ -1,0 +1,39 @@
+import type { Database } from "../../config/database.ts";
+import { isAgentGone } from "../../sessions/evidence.ts";
+import { readReceipts } from "../../sessions/receipt.ts";
+import { spooledFiles } from "../../sessions/spool.ts";
+import { selectSessions } from "../../sessions/store.ts";
+import { counted } from "../format.ts";
+import { type Finding, finding } from "./finding.ts";
+
+/** What has not reached a server. Delisted sessions count: they may still owe something. */
+export function checkBacklog(db: Database | null): Finding[] {
+  const sessions = db ? selectSessions(db, "live OR id IN (SELECT session_id FROM outbox)") : [];
+  const receipts = db
+    ? sessions.map(readReceipts(db)).map((receipt, index) => ({ ...receipt, ...sessions[index] }))
+    : [];
+  const findings: Finding[] = [];
+
+  const stuck = receipts.filter(({ trouble, owed, unsentBytes }) => trouble && owed.length + unsentBytes > 0);
+  for (const message of new Set(stuck.map(({ trouble }) => trouble?.message))) {
+    const count = stuck.filter(({ trouble }) => trouble?.message === message).length;
+    const remedy = "Nothing is lost, and it is retried. Mend the cause, then run `lastword recover`.";
+    findings.push(finding("backlog", "problem", `${counted(count, "session")} undelivered: ${message}`, remedy));
+  }
+
+  const refused = receipts.filter((receipt) => receipt.refused.length > 0);
+  if (refused.length > 0) {
+    const detail = `the server refused events of ${counted(refused.length, "session")}, and they were set aside`;
+    findings.push(finding("backlog", "warning", detail, `See \`lastword show ${refused.at(-1)?.id}\`.`));
+  }
+
+  const waiting = {
+    "lost session": sessions.filter(({ run }) => !run.end && isAgentGone(run)).length,
+    "undelivered session": receipts.filter(({ trouble, owed }) => !trouble && owed.length > 0).length,
+    "spooled hook": spooledFiles().length,
+  };
+  const parts = Object.entries(waiting).flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : []));
+  if (parts.length > 0) findings.push(finding("backlog", "warning", parts.join(", "), "Run `lastword recover`."));
+
+  return findings.length > 0 ? findings : [finding("backlog", "ok", "nothing is owed")];
+}

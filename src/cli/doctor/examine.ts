@@ -1,0 +1,78 @@
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import type { Database } from "../../config/database.ts";
+import { messageOf } from "../../config/errors.ts";
+import { barOn } from "../../config/exclusion.ts";
+import { homePath } from "../../config/paths.ts";
+import { chooseServer, type Settings } from "../../config/settings.ts";
+import { loadSettings } from "../../config/settings-file.ts";
+import { rememberToken } from "../../delivery/tokens.ts";
+import { openState } from "../../sessions/state-db.ts";
+import { checkBacklog } from "./backlog.ts";
+import { type Finding, finding } from "./finding.ts";
+import { checkHooks } from "./hooks.ts";
+import { checkServer } from "./server.ts";
+
+const OLDEST_TMUX = 3.2;
+
+/** Runs every check. One that fails never stops the others. */
+export async function examine(): Promise<Finding[]> {
+  const { server, verdict: settings } = checkSettings();
+  const { db, verdict: state } = checkState();
+  return [
+    ...checkHooks(db),
+    settings,
+    state,
+    ...(server ? await checkServer(server) : [finding("server", "skipped", "the settings name none that is valid")]),
+    ...(state.level === "ok" ? checkBacklog(db) : [finding("backlog", "skipped", "state.db cannot be read")]),
+    checkTmux(),
+  ];
+}
+
+function checkSettings(): { server: string | null; verdict: Finding } {
+  try {
+    const settings = loadSettings();
+    const server = chooseServer(settings, process.env);
+    // As a hook would, so that the token that is tried is the one that delivery will use.
+    rememberToken(server, process.env);
+    return { server, verdict: checkRecording(settings) };
+  } catch (error) {
+    return {
+      server: null,
+      verdict: finding("settings", "problem", messageOf(error), "No new session is recorded until then."),
+    };
+  }
+}
+
+function checkRecording(settings: Settings): Finding {
+  if (!settings.enabled)
+    return finding("settings", "warning", "recording is paused", "Run `lastword config set enabled true`.");
+  if (process.env.LASTWORD_SKIP === "1") {
+    return finding("settings", "warning", "agents started from here are not recorded", "Unset LASTWORD_SKIP.");
+  }
+  return finding("settings", "ok", barOn(settings, ".") ? "valid; this folder is excluded" : "valid");
+}
+
+function checkState(): { db: Database | null; verdict: Finding } {
+  const path = homePath("state.db");
+  if (!existsSync(path)) return { db: null, verdict: finding("state.db", "ok", `nothing recorded yet in ${path}`) };
+  try {
+    const db = openState();
+    const damage = db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+    if (damage !== "ok") {
+      throw new Error(`${path} is corrupt (${damage}). Move it aside, with its -wal and -shm files, to start afresh.`);
+    }
+    return { db, verdict: finding("state.db", "ok", path) };
+  } catch (error) {
+    return { db: null, verdict: finding("state.db", "problem", messageOf(error)) };
+  }
+}
+
+function checkTmux(): Finding {
+  const version = spawnSync("tmux", ["-V"], { encoding: "utf8", timeout: 3000 }).stdout?.trim();
+  const remedy = `Install tmux ${OLDEST_TMUX} or later to use \`lastword run\`. Recording works without it.`;
+  if (!version) return finding("tmux", "skipped", "not found", remedy);
+  const [, major, minor] = /(\d+)\.(\d+)/.exec(version) ?? [];
+  const isTooOld = Number(major) + Math.min(Number(minor), 9) / 10 < OLDEST_TMUX;
+  return isTooOld ? finding("tmux", "warning", `${version} is too old`, remedy) : finding("tmux", "ok", version);
+}
