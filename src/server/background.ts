@@ -3,7 +3,7 @@ import type { Database } from "../config/database.ts";
 import { messageOf } from "../config/errors.ts";
 import type { Log } from "../redaction/log.ts";
 import { indexStep, unindexedStreams } from "./store/indexing.ts";
-import { type Passage, savePassages } from "./store/passages.ts";
+import { mergeStep, type Passage, savePassages } from "./store/passages.ts";
 import { purgeStep } from "./store/purge.ts";
 
 /** Lines of many sessions are indexed together, well after each was acknowledged. */
@@ -14,8 +14,9 @@ const RETRY_MS = 5000;
 /** Indexing and deleting, in slices so short that a batch never waits long. Progress is stored, so both resume. */
 export class Background {
   private readonly streams: Set<number>;
-  private mayPurge = true;
-  private hasPurged = false;
+  /** What is left to do for deleted sessions, in order: their rows, their words in the index, their pages in the log. */
+  private cleanup: ("rows" | "words" | "log")[] = ["rows"];
+  private mayMerge = true;
   private timer: NodeJS.Timeout | undefined;
   private isRunning = false;
   private isStopped = false;
@@ -35,20 +36,22 @@ export class Background {
     this.schedule(GATHER_MS);
   }
 
+  /** Resolves once the stream is indexed, or when `waitMs` is up. */
+  indexed(stream: number, waitMs: number): Promise<void> {
+    return this.repeat(waitMs, () => this.streams.has(stream) && (this.merge() || this.indexSlice([stream])));
+  }
+
+  /** Deletes the rows of discarded sessions. Their words leave the index as it merges. */
   purge(): void {
-    this.mayPurge = true;
+    if (this.cleanup[0] !== "rows") this.cleanup.unshift("rows");
     this.schedule(0);
   }
 
-  /** Resolves once the stream is indexed, or when `waitMs` is up. */
-  async indexed(stream: number, waitMs: number): Promise<void> {
-    await this.hurry(waitMs, () => this.streams.has(stream) && this.indexSlice([stream]));
-  }
-
-  /** Resolves once everything discarded is deleted, or when `waitMs` is up. */
-  async purged(waitMs: number): Promise<void> {
-    this.purge();
-    await this.hurry(waitMs, () => this.purgeSlice());
+  /** `purge`, then leaves no trace in the files. Resolves when that is done, or when `waitMs` is up. */
+  erased(waitMs: number): Promise<void> {
+    this.cleanup = ["rows", "words", "log"];
+    this.schedule(0);
+    return this.repeat(waitMs, () => this.cleanup.length > 0 && (this.merge() || this.cleanSlice()));
   }
 
   stop(): void {
@@ -56,7 +59,8 @@ export class Background {
     clearTimeout(this.timer);
   }
 
-  private async hurry(waitMs: number, slice: () => boolean): Promise<void> {
+  /** Each kind of slice returns whether it did anything. */
+  private async repeat(waitMs: number, slice: () => boolean): Promise<void> {
     const deadline = performance.now() + waitMs;
     while (!this.isStopped && slice() && performance.now() < deadline) await nextTurn();
   }
@@ -66,10 +70,10 @@ export class Background {
     this.timer = setTimeout(async () => {
       this.timer = undefined;
       this.isRunning = true;
+      const chores = [() => this.indexSlice(this.streams), () => this.merge() || this.cleanSlice()];
       try {
-        await this.hurry(Number.POSITIVE_INFINITY, () =>
-          [this.indexSlice(this.streams), this.purgeSlice()].includes(true),
-        );
+        // They take turns to go first, so a long merge does not keep live sessions from being read.
+        await this.repeat(Number.POSITIVE_INFINITY, () => chores.reverse().some((chore) => chore()));
         this.isRunning = false;
       } catch (error) {
         this.log(`Indexing or deleting failed, and will be tried again: ${messageOf(error)}`);
@@ -79,38 +83,40 @@ export class Background {
     }, delayMs);
   }
 
-  /** Returns whether any stream has more to index. */
   private indexSlice(candidates: Iterable<number>): boolean {
     if (this.streams.size === 0) return false;
     const deadline = performance.now() + SLICE_MS;
     const isDone = new Map<number, boolean>();
+    const passages: Passage[] = [];
     this.db.transaction(() => {
-      const passages: Passage[][] = [];
       for (const stream of candidates) {
         const step = indexStep(this.db, stream, this.now());
         isDone.set(stream, step?.isDone ?? true);
-        if (step) {
-          passages.push(step.passages);
-          this.onChange(step.sessionId);
-        }
+        for (const passage of step?.passages ?? []) passages.push(passage);
+        if (step) this.onChange(step.sessionId);
         if (performance.now() > deadline) break;
       }
-      savePassages(this.db, passages.flat());
+      savePassages(this.db, passages);
     });
     // Unfinished streams go to the back, so one backlog cannot starve the others.
     for (const [stream, done] of isDone) {
       this.streams.delete(stream);
       if (!done) this.streams.add(stream);
     }
-    return this.streams.size > 0;
+    this.mayMerge ||= passages.length > 0;
+    return true;
   }
 
-  private purgeSlice(): boolean {
-    if (!this.mayPurge) return false;
-    this.mayPurge = purgeStep(this.db);
-    // The write-ahead log still holds copies of the deleted pages.
-    if (this.hasPurged && !this.mayPurge) this.db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
-    this.hasPurged = this.mayPurge;
-    return this.mayPurge;
+  private merge(): boolean {
+    this.mayMerge &&= mergeStep(this.db, false);
+    return this.mayMerge;
+  }
+
+  private cleanSlice(): boolean {
+    const [step] = this.cleanup;
+    if (step === "rows" && purgeStep(this.db)) return true;
+    if (step === "words") this.mayMerge = mergeStep(this.db, true);
+    if (step === "log") this.db.exec("PRAGMA wal_checkpoint(TRUNCATE)");
+    return this.cleanup.shift() !== undefined;
   }
 }

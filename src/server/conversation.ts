@@ -68,12 +68,25 @@ function contentOf(entry: Entry): ItemContent | null {
     case "title":
       return null;
     case "tool_call":
-      return { kind: entry.kind, call_id: entry.callId, name: entry.name, text: entry.input };
+      return { kind: entry.kind, call_id: entry.callId, name: entry.name, text: legible(entry.input) };
     case "tool_result": {
       const { kind, callId, text, isError, agentId = null } = entry;
       return { kind, call_id: callId, text, is_error: isError, agent_id: agentId };
     }
     default:
       return { kind: entry.kind, text: entry.text };
+  }
+}
+
+/** A call's JSON arguments as `name: value` lines, so that commands and code appear without their escapes. */
+function legible(input: string): string {
+  const shown = (value: unknown): string => (typeof value === "string" ? value : JSON.stringify(value));
+  if (!input.startsWith("{")) return input;
+  try {
+    return Object.entries(JSON.parse(input) as object)
+      .map(([name, value]) => `${name}:${shown(value).includes("\n") ? "\n" : " "}${shown(value)}`)
+      .join("\n");
+  } catch {
+    return input;
   }
 }

@@ -55,7 +55,7 @@ export class Recorder {
       // A watcher that went on streaming would bring the session back.
       await this.watchers.stop(id, "deleted", this.limits.drainMs);
       if (!this.commit(id, () => discardSession(this.db, id))) throw unknownSession(id);
-      await this.background.purged(PURGE_WAIT_MS);
+      await this.background.erased(PURGE_WAIT_MS);
     });
   }
 
@@ -117,8 +117,9 @@ export class Recorder {
     });
     if (retentionDays === 0) return;
     const expired = sessionsSeenBefore(this.db, now - retentionDays * 24 * 3_600_000);
+    if (expired.length === 0) return;
     for (const id of expired) this.commit(id, () => discardSession(this.db, id));
-    if (expired.length > 0) this.log(`Deleting ${expired.length} sessions not heard from for ${retentionDays} days.`);
+    this.log(`Deleting ${expired.length} sessions not heard from for ${retentionDays} days.`);
     this.background.purge();
   }
 

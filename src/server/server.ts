@@ -73,8 +73,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`,
     port,
     isAbandoned() {
-      if (hub.hasLinks || recorder.changes.hasListeners) gate.lastAdmittedAt = performance.now();
-      return performance.now() - gate.lastAdmittedAt > limits.idleExitMs;
+      const isInUse = hub.hasLinks || recorder.changes.hasListeners;
+      if (isInUse) gate.lastAdmittedAt = performance.now();
+      return !isInUse && performance.now() - gate.lastAdmittedAt > limits.idleExitMs;
     },
     sweep: (retentionDays) => recorder.sweep(retentionDays),
     close,

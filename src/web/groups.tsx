@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { SessionView } from "../protocol/views.ts";
 import { Ago, Badge } from "./parts.tsx";
-import { flattened } from "./prose.tsx";
+import { preview } from "./prose.tsx";
 import { sessionLink } from "./route.ts";
 import { counted, placeOf, standingOf, titleOf } from "./words.ts";
 
@@ -65,5 +65,5 @@ function Preview({ session: { match, status, summary, waiting_for } }: { session
     );
   }
   const text = status === "ended" ? summary : waiting_for;
-  return text ? <span class="preview">{flattened(text)}</span> : null;
+  return text ? <span class="preview">{preview(text)}</span> : null;
 }

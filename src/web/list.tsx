@@ -58,7 +58,7 @@ export function SessionList({ query }: { query: URLSearchParams }): JSX.Element 
           type="search"
           aria-label="Search"
           aria-keyshortcuts="/"
-          placeholder="Search prompts, replies and summaries"
+          placeholder="Search prompts, replies, summaries"
           onInput={() => change({})}
         />
         <fieldset class="segments" aria-label="State">

@@ -19,12 +19,30 @@ function emphasised(piece: string, index: number): ComponentChildren {
   return <strong>{piece.startsWith("#") ? piece.replace(/^#+ /, "") : piece.slice(2, -2)}</strong>;
 }
 
-/** The same text on one line, for a preview. */
-export function flattened(text: string): string {
+const LABEL = /^([A-Z][\w ()]{1,30}:)(?= )/;
+
+/** Extracted summaries are lines of `Label: text`, quoting the session verbatim. A model's are Markdown. */
+export function Summary({ text }: { text: string }): JSX.Element {
+  if (!LABEL.test(text) || FENCE.test(text)) return <Prose text={text} />;
+  const labelled = (piece: string, index: number): ComponentChildren =>
+    index === 1 ? <strong>{piece}</strong> : piece;
+  const lines = text.split("\n").filter((line) => line.trim() !== "");
+  return (
+    <div class="prose">
+      {lines.map((line, index) => (
+        <p key={index}>{line.split(LABEL).map(labelled)}</p>
+      ))}
+    </div>
+  );
+}
+
+/** A summary on one line, to go under a title. What was first asked is left out, because the title says that. */
+export function preview(text: string): string {
   return text
+    .replace(/^Asked: .*\n(?=.)/, "")
     .slice(0, 600)
     .replace(/^#{1,6} (.+)$/gm, "$1:")
     .replace(/\*\*|`/g, "")
     .trim()
-    .replace(/(:?)\s*\n\s*(?:- )?/g, (_, colon) => (colon ? ": " : " · "));
+    .replace(/(:?)\s*\n\s*(?:- )?/g, (_, colon) => (colon ? ": " : "\u00a0· "));
 }

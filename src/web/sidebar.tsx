@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useRef, useState } from "preact/hooks";
 import type { RunView, SessionDetail } from "../protocol/views.ts";
 import { Badge } from "./parts.tsx";
-import { Prose } from "./prose.tsx";
+import { Summary } from "./prose.tsx";
 import { sessionLink } from "./route.ts";
 import { counted, duration, endingOf, gapCause, size, standingOf, type Tone, when } from "./words.ts";
 
@@ -28,7 +28,7 @@ export function Sidebar({ session }: Props): JSX.Element {
             {session.status === "ended" ? "No summary has arrived." : "It is written when the session ends."}
           </p>
         ) : (
-          <Prose text={session.summary} />
+          <Summary text={session.summary} />
         )}
       </Panel>
       <Panel title="Runs">
@@ -43,9 +43,9 @@ export function Sidebar({ session }: Props): JSX.Element {
           ))}
         </ol>
       </Panel>
+      <Resume session={session} />
       {session.gaps > 0 && <Gaps session={session} />}
       {session.subagents.length > 0 && <Subagents session={session} />}
-      <Resume session={session} />
     </aside>
   );
 }
@@ -71,7 +71,7 @@ function Run(props: { run: RunView; standing: [string, Tone] | null; showsSummar
       {showsSummary && run.summary && (
         <details>
           <summary>Its summary</summary>
-          <Prose text={run.summary} />
+          <Summary text={run.summary} />
         </details>
       )}
     </li>

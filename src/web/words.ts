@@ -52,7 +52,7 @@ export function duration(milliseconds: number): string {
   const minutes = Math.floor(seconds / 60);
   const hours = Math.floor(minutes / 60);
   if (hours >= 48) return counted(Math.floor(hours / 24), "day");
-  return hours > 0 ? `${hours} h` : minutes > 0 ? `${minutes} min` : `${seconds} s`;
+  return hours > 0 ? `${hours}\u00a0h` : minutes > 0 ? `${minutes}\u00a0min` : `${seconds}\u00a0s`;
 }
 
 export function ago(time: string): string {

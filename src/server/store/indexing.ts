@@ -9,7 +9,7 @@ import { readChunk } from "./lines.ts";
 import type { Passage } from "./passages.ts";
 import { setTitle, TITLE_RANK } from "./sessions.ts";
 
-const STEP_BYTES = 64 * 1024;
+const STEP_BYTES = 24 * 1024;
 const MAX_PASSAGE_CHARS = 200_000;
 
 interface Progress {

@@ -16,10 +16,7 @@ export type StoredPassage = Passage & { id: number };
 
 const UNSPACED_SCRIPTS = /[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]/g;
 
-/**
- * Scripts that put no spaces between words are indexed by character, and searched as phrases.
- * Removing a passage needs exactly the text that was indexed, so a change here needs a migration.
- */
+/** Scripts that put no spaces between words are indexed by character, and searched as phrases. */
 export function indexable(text: string): string {
   return text.replace(UNSPACED_SCRIPTS, " $& ");
 }
@@ -35,7 +32,7 @@ export function savePassages(db: Database, passages: readonly Passage[]): void {
         ? undefined
         : db.get<StoredPassage>("SELECT * FROM passages WHERE stream = ? AND key = ?", stream, key);
     if (earlier?.content === content) continue;
-    if (earlier && !unindexed.has(earlier.id)) unindex(db, earlier);
+    if (earlier) db.run("DELETE FROM words WHERE rowid = ?", earlier.id);
     const sql = "INSERT OR REPLACE INTO passages VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id";
     const saved = db.get<{ id: number }>(sql, earlier?.id ?? null, stream, line, key, type, timestamp, content);
     if (saved) unindexed.set(saved.id, passage);
@@ -46,9 +43,17 @@ export function savePassages(db: Database, passages: readonly Passage[]): void {
   }
 }
 
-function unindex(db: Database, passage: StoredPassage): void {
-  if (isFileChange(passage)) return;
-  db.run("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", passage.id, indexable(passage.content));
+const MERGE_PAGES = 16;
+
+/**
+ * Merges a little of the search index, and returns whether there was anything to merge.
+ * `everything` begins a merge of the whole index, which drops the last traces of removed passages.
+ */
+export function mergeStep(db: Database, everything: boolean): boolean {
+  const changes = (): number => db.get<{ count: number }>("SELECT total_changes() AS count")?.count ?? 0;
+  const before = changes();
+  db.exec(`INSERT INTO words (words, rank) VALUES ('merge', ${everything ? -MERGE_PAGES : MERGE_PAGES})`);
+  return changes() - before >= 2;
 }
 
 export function passagesAfter(db: Database, stream: number, id: number): StoredPassage[] {
@@ -58,6 +63,6 @@ export function passagesAfter(db: Database, stream: number, id: number): StoredP
 /** Removes a few of a stream's passages. Returns false once there are none. */
 export function removeSomePassages(db: Database, stream: number): boolean {
   const some = passagesAfter(db, stream, 0);
-  for (const passage of some) unindex(db, passage);
+  for (const { id } of some) db.run("DELETE FROM words WHERE rowid = ?", id);
   return db.run("DELETE FROM passages WHERE stream = ? AND id <= ?", stream, some.at(-1)?.id ?? 0) > 0;
 }

@@ -2,7 +2,7 @@ import type { Database } from "../../config/database.ts";
 import { readChunk } from "./lines.ts";
 import { removeSomePassages } from "./passages.ts";
 
-const STEP_BYTES = 512 * 1024;
+const STEP_BYTES = 256 * 1024;
 
 /** Hides a session at once. Its rows go in `purgeStep`s, so a huge one holds nobody up and a crash only delays it. */
 export function discardSession(db: Database, id: string): boolean {

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { Database } from "../../config/database.ts";
 
 const VERSION_1 = `
@@ -62,15 +63,26 @@ const VERSION_1 = `
   );
   CREATE INDEX passages_of_stream ON passages (stream);
   CREATE UNIQUE INDEX passages_by_key ON passages (stream, key) WHERE key IS NOT NULL;
-  CREATE VIRTUAL TABLE words USING fts5 (text, content = '', columnsize = 0, tokenize = 'unicode61 remove_diacritics 2');
-  INSERT INTO words (words, rank) VALUES ('secure-delete', 1);
+  CREATE VIRTUAL TABLE words USING fts5 (
+    text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
+  );
+  -- Left to itself, FTS5 merges in bursts long enough to hold up a batch. We merge in small steps instead.
+  INSERT INTO words (words, rank) VALUES ('automerge', 0), ('crisismerge', 200), ('usermerge', 8);
 `;
 
 export function openServerDatabase(path: string): Database {
+  if (!existsSync(path)) createWithLargePages(path);
   const db = new Database(path, { migrations: [VERSION_1], busyTimeoutMs: 1000 });
   // People delete a session because of what is in it, so freed pages are overwritten.
   db.exec("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
   return db;
+}
+
+/** With the default 4 KiB, a line of just over 2 KiB would leave half of its page empty. */
+function createWithLargePages(path: string): void {
+  const db = new Database(path, { migrations: [], busyTimeoutMs: 1000 });
+  db.exec("PRAGMA page_size = 8192; VACUUM");
+  db.close();
 }
 
 /**
