@@ -36,8 +36,10 @@ export class Fields {
     this.announced = this.holdsName ? kindOf(text) : null;
     this.flagged = text.length < 40 && /^--(?!no-)[a-z-]+$/.test(text) ? kindOf(text) : null;
     if (isKeyLine) return text.trim().length > 1 ? REDACTED : text;
-    const start = kind ? secretStart(kind, text) : -1;
-    return start < 0 ? this.maskContent(text) : text.slice(0, start) + REDACTED;
+    // What is left after masking the content is judged too, since a second masking would see only that.
+    const content = kind && secretStart(kind, text) >= 0 ? text : this.maskContent(text);
+    const start = kind ? secretStart(kind, content) : -1;
+    return start < 0 ? content : content.slice(0, start) + REDACTED;
   }
 
   /** A number stays a number, so that the structure is the same. */

@@ -35,7 +35,7 @@ export function endOfWord(text: string, start: number): number {
 }
 
 const CALL_OR_INDEX =
-  /^(?:[{[(|>]|[&*!]*[A-Za-z_$@][\w$]*(?:(?:[?!]?\.|::|->)[#\w$]+)*!?[(<[](?:[\w$"'`\\)\]&*{.[:!/-]|$))|^\/[[^(]|^\\$/;
+  /^(?:[{[(|>]|[&*!]*[A-Za-z_$@][\w$]*(?:(?:[?!]?\.|::|->)[#\w$]+)*!?[(<[](?:[\w$"'`\\)\]&*{.[:!/-]|$))/;
 const MEMBER = /^[&*!]*(?:[A-Za-z_$]+\d{0,2}(?:[?!]?\.|::|->))+[#A-Za-z_$]+\d{0,2}!?$/;
 const WELL_KNOWN_OBJECT = /^(?:this|self|process|os|config|settings|args|env)\./;
 const TYPE_NAME = /^[A-Z]\w*(?:Str|String|Type|Field|Buffer|Array|Like|Object|Token|Key|Options|Provider)$/;
@@ -44,7 +44,8 @@ const SECRET_VARIABLE =
 
 /** Whether a word is an expression, a variable or a type, rather than a literal. `rest` is what follows it. */
 export function isCode(name: string, joint: Joint, word: string, rest: string): boolean {
-  if (/^-?\d{1,3}$/.test(word)) return true;
+  // A small number, a regular expression, or a line that continues
+  if (/^(?:-?\d{1,3}$|\/[[^(]|\\$)/.test(word)) return true;
   const isArgument = /^[,)]/.test(rest);
   const isSetting = joint === "tight" && isEnvironmentName(name) && !isArgument;
   if (CALL_OR_INDEX.test(word)) return !looksGenerated(word) && !(isSetting && /\d/.test(word));
