@@ -134,6 +134,14 @@ test("a resumed Gemini waits for the user, although its last record is a tool's 
   });
 });
 
+test.each([
+  ["[Operation Cancelled] Reason: Operation cancelled by user", "closed"],
+  ["Command not found", "open"],
+])("Gemini's tool error %j leaves the turn %s", (error, turn) => {
+  const content = [{ functionResponse: { id: "1", response: { error } } }];
+  expect(gemini.readRecord({ id: "m", type: "user", content }).turn).toBe(turn);
+});
+
 describe("changed files", () => {
   const changesIn = (vendor, record) => vendor.readRecord(record).entries.flatMap((entry) => entry.changes ?? []);
 

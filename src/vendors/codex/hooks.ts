@@ -7,6 +7,13 @@ export const HOOKS: HookReaders = {
   UserPromptSubmit: (payload) => promptOf(payload, true),
   Stop: stopOf,
   Interrupt: stopOf,
+  // Codex has no notification hook. This one fires only when it is about to ask, and silence leaves the choice to the user.
+  PermissionRequest: () => ({
+    kind: "notification",
+    message: "Codex needs your permission",
+    notificationType: "permission_prompt",
+    waitsForUser: true,
+  }),
   SubagentStart: (payload, { cwd, transcriptPath }) =>
     subagentOf("subagent_start", payload, pathIn(payload.agent_transcript_path, cwd) ?? transcriptPath),
   SubagentStop: (payload, { cwd }) => subagentOf("subagent_stop", payload, pathIn(payload.agent_transcript_path, cwd)),

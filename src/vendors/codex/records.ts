@@ -29,7 +29,7 @@ function ofEvent(event: Fields): Meaning {
   return BOOKKEEPING_EVENT.test(text(event.type)) ? bookkeeping() : unknown();
 }
 
-/** Results and notifications can follow the end of their turn, so only a call says that one is open. */
+/** Messages can follow the end of their turn, so only a call or its result says that one is open. */
 function ofItem(item: Fields): Meaning {
   const type = text(item.type);
   if (type === "message") {
@@ -38,7 +38,7 @@ function ofItem(item: Fields): Meaning {
     return conversation(null, said.trim() ? [{ kind: "reply", text: said }] : []);
   }
   if (type.endsWith("_call")) return conversation("open", [callOf(item)]);
-  if (type.endsWith("_output")) return conversation(null, [resultOf(item)]);
+  if (type.endsWith("_output")) return conversation("open", [resultOf(item)]);
   return type === "reasoning" ? conversation(null) : unknown();
 }
 

@@ -24,7 +24,8 @@ export function meaningOf(record: Fields): Meaning {
 function ofUser(record: Fields, said: string): Meaning {
   const results = responsesIn(record.content);
   // On resuming, Gemini answers the call that it was killed in under a made-up id, and then waits for the user.
-  if (results.length > 0) return conversation(text(record.id).endsWith("_response") ? "closed" : "open", results);
+  const isOver = text(record.id).endsWith("_response") || results.some(isEscaped);
+  if (results.length > 0) return conversation(isOver ? "closed" : "open", results);
   if (said.startsWith("<session_context>")) return bookkeeping();
   // `content` also holds the files that the prompt refers to.
   const typed = textOf(record.displayContent) || said;
@@ -37,7 +38,13 @@ function ofModel(record: Fields, said: string): Meaning {
   const entries: Entry[] = said.trim() ? [{ kind: "reply", text: said, ...keyed("", record.id) }] : [];
   const isOver = calls.length > 0 ? calls.every((call) => call.status === "cancelled") : entries.length > 0;
   entries.push(...calls.flatMap((call) => [callOf(call), ...responsesIn(call.result)]));
-  return conversation(isOver ? "closed" : "open", entries);
+  return conversation(isOver || entries.some(isEscaped) ? "closed" : "open", entries);
+}
+
+/** After Esc in a tool call, its result is written behind the notice of the interrupt, and no hook fires. */
+function isEscaped(entry: Entry): boolean {
+  const error = entry.kind === "tool_result" && entry.isError ? entry.text : "";
+  return /^\[Operation Cancelled\] Reason: (Operation cancelled by user|User cancelled)/.test(error);
 }
 
 function callOf(call: Fields): Entry {

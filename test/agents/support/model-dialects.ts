@@ -4,7 +4,7 @@ import type { ServerResponse } from "node:http";
 
 export type Move =
   | { kind: "say"; text: string }
-  | { kind: "shell"; command: string }
+  | { kind: "shell"; command: string; needsApproval?: boolean }
   | { kind: "write"; file: string }
   | { kind: "subagent"; prompt: string }
   | { kind: "hang" }
@@ -101,10 +101,11 @@ const openai: Dialect = {
       namespace,
       arguments: JSON.stringify(args),
     });
-    const exec = (cmd: string) => call("exec_command", { cmd, yield_time_ms: 30_000 });
+    const escalation = { sandbox_permissions: "require_escalated", justification: "Mock reason" };
+    const exec = (cmd: string, extra = {}) => call("exec_command", { cmd, yield_time_ms: 30_000, ...extra });
     const patch = (file: string) => `*** Begin Patch\n*** Add File: ${file}\n+noted\n*** End Patch`;
     const item =
-      (move.kind === "shell" && exec(move.command)) ||
+      (move.kind === "shell" && exec(move.command, move.needsApproval ? escalation : {})) ||
       (move.kind === "write" && exec(`apply_patch <<'EOF'\n${patch(move.file)}\nEOF`)) ||
       (move.kind === "subagent" && call("spawn_agent", { message: move.prompt }, "multi_agent_v1")) ||
       (move.kind === "say" && {

@@ -110,10 +110,14 @@ function setUpAgents(box: Sandbox, url: string) {
   writeJson(".gemini/settings.json", {
     security: { auth: { selectedType: "gemini-api-key" } },
     model: { name: "gemini-2.5-flash" },
-    tools: { allowed: ["run_shell_command(echo)", "run_shell_command(sleep)", "write_file"] },
     general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
     privacy: { usageStatisticsEnabled: false },
   });
+  const allow = (match: string) => `[[rule]]\n${match}\ndecision = "allow"\npriority = 100\n`;
+  box.write(
+    join(box.home, ".gemini", "policies", "tests.toml"),
+    allow('toolName = "write_file"') + allow('toolName = "run_shell_command"\ncommandPrefix = ["echo", "sleep"]'),
+  );
   box.write(
     join(box.home, ".codex", "config.toml"),
     `model = "mock-model"
