@@ -1,0 +1,145 @@
+import { mkdirSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { Sandbox } from "../../test/support/sandbox.ts";
+import { type Conversation, newConversation, StandInAgent, wireId } from "../support/agent.ts";
+import type { Dice } from "./dice.ts";
+import type { Journal } from "./journal.ts";
+
+export interface Stage {
+  box: Sandbox;
+  hookCommand: string;
+  journal: Journal;
+  killWatchersOf(id: string): void;
+}
+
+export interface RunFacts {
+  /** Until then the agent was alive and had not said that it was leaving. */
+  liveUntil: number;
+  reason: string;
+  /** How many lines the conversation had when the run was over. */
+  lines: number;
+}
+
+const DEATHS = ["agent killed", "agent killed in mid-line", "agent killed in mid-hook", "agent and watcher killed"];
+const SECRET = ["ghp", "chaos0".repeat(6)].join("_");
+
+/** The life of one conversation, over one run or several, and what the server must hold at the end of it. */
+export class Story {
+  readonly id: string;
+  readonly runs: RunFacts[] = [];
+  readonly lines: string[] = [];
+  readonly subagents = new Map<string, string[]>();
+  readonly failedHooks: string[] = [];
+  tears = 0;
+  private readonly conversation: Conversation;
+  private isTorn = false;
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly dice: Dice,
+  ) {
+    this.conversation = newConversation(stage.box, dice.uuid());
+    this.id = wireId(this.conversation.id);
+  }
+
+  async play(): Promise<void> {
+    const { dice } = this;
+    do {
+      const agent = new StandInAgent(this.stage.box, this.conversation, this.stage.hookCommand);
+      await this.begin(agent);
+      for (let turns = dice.between(1, 2); turns > 0; turns--) await this.takeTurn(agent);
+      await (dice.percent(30) ? this.leave(agent) : this.die(agent));
+      await dice.pause(0, dice.pick([0, 500, 3000]));
+    } while (this.runs.length < 4 && dice.percent(35));
+  }
+
+  private async begin(agent: StandInAgent): Promise<void> {
+    const isResume = this.runs.length > 0;
+    this.note(isResume ? "conversation resumed" : "conversation started", `pid ${agent.process.pid}`);
+    await this.hook(agent, "SessionStart", { source: isResume ? "resume" : "startup" });
+    // Some writers close a torn line first, and some write straight after it.
+    if (this.isTorn && this.dice.percent(50)) await agent.order("line", "");
+    this.isTorn = false;
+  }
+
+  private async takeTurn(agent: StandInAgent): Promise<void> {
+    const { dice } = this;
+    await this.hook(agent, "UserPromptSubmit", { prompt: "Go on" });
+    await agent.order("line", this.compose("user", this.lines));
+    for (let steps = dice.between(1, 15); steps > 0; steps--) {
+      const line = this.compose("assistant", this.lines);
+      const cut = dice.percent(15) ? dice.between(1, 20) : 0;
+      if (cut > 0) await agent.order("part", line.slice(0, cut));
+      await dice.pause(0, 150);
+      await agent.order("line", line.slice(cut));
+    }
+    if (dice.percent(15)) await this.runSubagent(agent);
+    if (dice.percent(10)) {
+      this.note("agent stopped");
+      agent.process.child.kill("SIGSTOP");
+      await dice.pause(200, 3000);
+      agent.process.child.kill("SIGCONT");
+    }
+    if (dice.percent(60)) await this.hook(agent, "Stop", { last_assistant_message: "Done" });
+  }
+
+  private async runSubagent(agent: StandInAgent): Promise<void> {
+    const { transcript } = this.conversation;
+    const id = `a${wireId(this.dice.uuid()).slice(0, 16)}`;
+    const path = join(transcript.replace(/\.jsonl$/, ""), "subagents", `agent-${id}.jsonl`);
+    const lines: string[] = [];
+    this.subagents.set(id, lines);
+    this.note("subagent started", id);
+    mkdirSync(dirname(path), { recursive: true });
+    const fields = { agent_id: id, agent_type: "Explore" };
+    await this.hook(agent, "SubagentStart", fields);
+    await agent.order("file", path);
+    for (const role of ["user", "assistant", "assistant"]) await agent.order("line", this.compose(role, lines));
+    await agent.order("file", transcript);
+    if (this.dice.percent(60)) await this.hook(agent, "SubagentStop", { ...fields, agent_transcript_path: path });
+  }
+
+  /** The last line comes after the end hook, as it does with the real agent. */
+  private async leave(agent: StandInAgent): Promise<void> {
+    this.note("agent left");
+    const last = this.compose("assistant", this.lines);
+    this.runs.push({ liveUntil: Date.now(), reason: "prompt_input_exit", lines: this.lines.length });
+    await Promise.all([this.hook(agent, "SessionEnd", { reason: "prompt_input_exit" }), agent.order("line", last)]);
+    await agent.end(null);
+  }
+
+  private async die(agent: StandInAgent): Promise<void> {
+    const death = this.dice.pick(DEATHS);
+    if (death === "agent killed in mid-line") {
+      await agent.order("part", '{"type":"assistant","message":{"content":"cut of');
+      this.isTorn = true;
+      this.tears++;
+    }
+    if (death === "agent killed in mid-hook") void agent.hook("Stop");
+    await this.dice.pause(0, 80);
+    this.note(death);
+    if (death === "agent and watcher killed") this.stage.killWatchersOf(this.id);
+    this.runs.push({ liveUntil: Date.now(), reason: "parent_exited", lines: this.lines.length });
+    await agent.end("SIGKILL");
+  }
+
+  /** Returns a new line, and adds it to `expected` as the server must receive it. */
+  private compose(role: string, expected: string[]): string {
+    const { dice } = this;
+    const padding = "речь ".repeat(dice.percent(2) ? 10_000 : dice.between(0, 200));
+    const text = `Line ${expected.length} ${padding}${dice.percent(5) ? SECRET : "."}`;
+    const content = role === "user" ? text : [{ type: "text", text }];
+    const line = JSON.stringify({ type: role, uuid: dice.uuid(), message: { role, content } });
+    expected.push(line.replace(SECRET, "[REDACTED]"));
+    return line;
+  }
+
+  private async hook(agent: StandInAgent, event: string, fields: object): Promise<void> {
+    const status = await agent.hook(event, fields);
+    if (status !== 0) this.failedHooks.push(`${event} exited with ${status}`);
+  }
+
+  private note(what: string, detail: string = ""): void {
+    this.stage.journal.note(what, `${this.id} ${detail}`);
+  }
+}

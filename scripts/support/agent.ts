@@ -1,0 +1,82 @@
+import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import { type Sandbox, type Started, which } from "../../test/support/sandbox.ts";
+
+/** Obeys one order a line, and answers each. A shell, because hundreds of them must cost next to nothing. */
+const PROGRAM = `
+export CLAUDE_PID=$$
+while read -r order argument; do
+  case $order in
+    file) file=$argument ;;
+    line) printf '%s\\n' "$argument" >>"$file" ;;
+    part) printf '%s' "$argument" >>"$file" ;;
+    hook) printf '%s' "$argument" | sh -c "$1" >/dev/null ;;
+  esac
+  echo $?
+done`;
+
+export interface Conversation {
+  id: string;
+  transcript: string;
+}
+
+/** Runs `lastword install` in the sandbox, and returns the hook command that it gave Claude Code. */
+export async function installHooks(box: Sandbox): Promise<string> {
+  const { code, stderr } = await box.run(["install", "--vendor", "claude"]);
+  if (code !== 0) throw new Error(`lastword install failed: ${stderr}`);
+  const { hooks } = JSON.parse(readFileSync(join(box.home, ".claude", "settings.json"), "utf8"));
+  return hooks.SessionStart[0].hooks[0].command;
+}
+
+export function newConversation(box: Sandbox, id: string): Conversation {
+  const transcript = join(box.home, ".claude", "projects", "project", `${id}.jsonl`);
+  mkdirSync(dirname(transcript), { recursive: true });
+  return { id, transcript };
+}
+
+export const wireId = (id: string): string => id.replaceAll("-", "");
+
+/** A real process named `claude` that writes a transcript and fires hooks as Claude Code does. */
+export class StandInAgent {
+  readonly process: Started;
+  private readonly answers: ((status: number | null) => void)[] = [];
+
+  constructor(
+    private readonly box: Sandbox,
+    private readonly conversation: Conversation,
+    hookCommand: string,
+  ) {
+    // Not on the sandbox's PATH, where it could be taken for a model to ask.
+    const program = join(box.root, "claude");
+    if (!existsSync(program)) symlinkSync(which("sh") as string, program);
+    this.process = box.spawn(program, ["-c", PROGRAM, "claude", hookCommand]);
+    const stdout = this.process.child.stdout as NodeJS.ReadableStream;
+    createInterface({ input: stdout }).on("line", (status) => this.answers.shift()?.(Number(status)));
+    void this.process.exited.then(() => {
+      for (const answer of this.answers.splice(0)) answer(null);
+    });
+    void this.order("file", conversation.transcript);
+  }
+
+  /** Resolves to the order's exit status, or to null if the agent died first. */
+  order(order: "file" | "line" | "part" | "hook", argument: string): Promise<number | null> {
+    this.process.child.stdin?.write(`${order} ${argument}\n`);
+    return new Promise((resolve) => this.answers.push(resolve));
+  }
+
+  hook(event: string, fields: object = {}): Promise<number | null> {
+    const { id, transcript } = this.conversation;
+    const payload = { session_id: id, transcript_path: transcript, cwd: this.box.project, hook_event_name: event };
+    return this.order("hook", JSON.stringify({ ...payload, ...fields }));
+  }
+
+  /** Resolves once the process is gone, whatever hook it may have left running. */
+  end(signal: NodeJS.Signals | null): Promise<void> {
+    const { child } = this.process;
+    const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()));
+    if (signal) child.kill(signal);
+    else child.stdin?.end();
+    return exited;
+  }
+}
