@@ -49,8 +49,9 @@ export class HttpClient {
       ...(token && { authorization: `Bearer ${token}` }),
     };
     this.client ??= connectTo(url);
+    const { client } = this;
     try {
-      const response = request.call(this.client, {
+      const response = request.call(client, {
         method,
         path: url.pathname + url.search,
         headers,
@@ -59,7 +60,7 @@ export class HttpClient {
       });
       return await within(timeoutMs + (payload?.length ?? 0) / MIN_BYTES_PER_MS, signal, response.then(readAnswer));
     } catch (error) {
-      this.close();
+      if (client === this.client) this.close();
       throw error;
     }
   }

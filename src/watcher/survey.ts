@@ -36,7 +36,8 @@ export class Survey {
       const chunk = this.read(session.transcriptPath, final);
       if (!chunk) return session;
       const readings = chunk.lines.map(({ text }) => readLine(VENDORS[session.vendor], text));
-      const counted = (chunk.rebased ? 0 : this.counted) + readings.filter(({ role }) => role !== "bookkeeping").length;
+      const counted =
+        (chunk.rebased?.offset === 0 ? 0 : this.counted) + readings.filter(({ role }) => role !== "bookkeeping").length;
       session = this.commit(session, findings(session, readings, counted));
       this.counted = counted;
       this.tailer?.advance(chunk);

@@ -1,0 +1,58 @@
+import { expect, test } from "vitest";
+import { closeRun, newSession } from "../../src/sessions/run.ts";
+import { AwakeClock } from "../../src/watcher/awake-clock.ts";
+import { decide, IDLE_IN_TURN_MS, IDLE_MS, SETTLE_LIMIT_MS, SETTLE_QUIET_MS } from "../../src/watcher/decide.ts";
+
+const realm = { host: "h", boot: "b", namespace: "n" };
+const agent = { ...realm, pid: 7, start: "1" };
+const session = (holder) =>
+  newSession(
+    "claude",
+    { id: "s", cwd: "/", transcriptPath: "/t" },
+    { at: 0, server: "s", source: "startup", realm, holder },
+  );
+const monitored = () => session({ process: agent, sessionLock: null });
+const seen = ({ gone = [], turnOpen = false, ...rest } = {}) => ({
+  now: 1,
+  evidence: { realm, gone, lastAliveAt: 1, transcriptSize: 0 },
+  quietMs: 0,
+  closedMs: 0,
+  isTurnOpen: () => turnOpen,
+  ...rest,
+});
+
+test("no silence ends a session that has a process to watch", () => {
+  expect(decide(monitored(), seen({ quietMs: 100 * IDLE_IN_TURN_MS }))).toBeNull();
+  expect(decide(monitored(), seen({ gone: [agent] }))).toMatchObject({ type: "holders_gone" });
+});
+
+test.for([
+  [IDLE_MS - 1, false, undefined],
+  [IDLE_MS, false, "idle_timeout"],
+  [IDLE_IN_TURN_MS - 1, true, undefined],
+  [IDLE_IN_TURN_MS, true, "idle_timeout"],
+])("with no process, %i ms of silence and a turn open: %s gives %s", ([quietMs, turnOpen, reason]) => {
+  expect(decide(session(null), seen({ quietMs, turnOpen }))?.ending.reason).toBe(reason);
+});
+
+test("a closed run is settled once its agent is gone, it is quiet, or the wait has run out", () => {
+  const step = { session: monitored(), owed: [] };
+  closeRun(step, { at: 1, cause: "hook", reason: "clear" });
+  const sightings = [{}, { gone: [agent] }, { quietMs: SETTLE_QUIET_MS }, { closedMs: SETTLE_LIMIT_MS }];
+  expect(sightings.map((sighting) => decide(step.session, seen(sighting)))).toEqual([
+    null,
+    "settle",
+    "settle",
+    "settle",
+  ]);
+});
+
+test("eight hours of sleep, or a clock set back, do not count as time awake", () => {
+  let now = 0;
+  const clock = new AwakeClock(() => now);
+  const readings = [200, 8 * 3_600_000, -3_600_000, 200].map((step) => {
+    now += step;
+    return clock.read();
+  });
+  expect(readings).toEqual([200, 2200, 2200, 2400]);
+});
