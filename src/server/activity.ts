@@ -8,6 +8,11 @@ export function activityAfter(activity: LiveActivity, { turn, entries }: Reading
   return entries.some(({ kind }) => kind === "tool_result" || kind === "prompt") ? "working" : "waiting";
 }
 
+/** A subagent's turns are not the session's, but its calls can be what the user was asked about. */
+export function activityAfterSubagent(activity: LiveActivity, { entries }: Reading): LiveActivity {
+  return activity === "waiting" && entries.some(({ kind }) => kind === "tool_result") ? "working" : activity;
+}
+
 /** Null for a notification that says nothing about the turn. */
 export function activityOfNotification(type: string): LiveActivity | null {
   if (/idle/i.test(type)) return "idle";

@@ -10,6 +10,7 @@ export const LIMITS = {
   linesPerBatch: 100_000,
   /** Answers that a client has not read. */
   unreadBytes: MIB,
+  connections: 5000,
   hubLinks: 2000,
   streamsPerLink: 100,
   pingMs: 5000,

@@ -37,17 +37,21 @@ export function listSessions(recorder: Recorder, { query, vendor, state, limit }
   const needles = (terms.length > 0 ? terms : [query.trim()]).map((term) => term.toLowerCase());
   const isNamed = (names: string): boolean => needles.every((needle) => names.toLowerCase().includes(needle));
   const isLive = (row: Standing): number => Number(stateOf(recorder, row) === "active");
+  // With no search, only open sessions and the latest ended ones can make the list.
+  const candidates = query.trim() === "" && Number.isFinite(limit) ? limit : null;
   return db
-    .all<Standing & { key: number; names: string }>(
-      `SELECT key, sessions.id, is_open AS isOpen, seen_at AS seenAt,
+    .all<Standing & { key: number; names: string; changedAt: number }>(
+      `SELECT key, sessions.id, is_open AS isOpen, seen_at AS seenAt, coalesce(closed_at, opened_at) AS changedAt,
          concat_ws(' ', title, coalesce(repository, cwd), branch, user) AS names
        FROM ${WITH_LATEST_RUN} WHERE sessions.id NOT NULL AND vendor = coalesce(?, vendor)
-       ORDER BY coalesce(closed_at, opened_at) DESC, key DESC`,
+       ORDER BY is_open DESC, changedAt DESC, key DESC
+       LIMIT coalesce(? + (SELECT count(*) FROM runs WHERE is_open), -1)`,
       vendor,
+      candidates,
     )
     .filter((row) => state === null || stateOf(recorder, row) === state)
     .filter(({ key, id, names }) => passages.has(key) || isNamed(names) || isIdPrefix(query, id))
-    .sort((a, b) => isLive(b) - isLive(a))
+    .sort((a, b) => isLive(b) - isLive(a) || b.changedAt - a.changedAt)
     .slice(0, limit)
     .map(({ key }) => {
       const passage = passages.get(key);

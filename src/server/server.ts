@@ -45,6 +45,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     },
     getRequestListener(createApp(recorder, gate, options.webFolder).fetch, { overrideGlobalObjects: false }),
   );
+  http.maxConnections = limits.connections;
   http.setTimeout(limits.httpSilenceMs);
   http.on("upgrade", (request, socket, head) => hub.upgrade(request, socket, head));
 

@@ -9,6 +9,7 @@ const SILENCE_MS = 15_000;
 /** Sessions become lost, and times grow old, with no event. */
 const REFRESH_MS = 30_000;
 const MIN_PAUSE_MS = 100;
+const MAX_PAUSE_MS = 5000;
 
 /** Called with the sessions that changed, or with null when any may have. */
 const listeners = new Set<(sessionIds: string[] | null) => void>();
@@ -81,7 +82,7 @@ export function follow(sessionId: string | null, refresh: () => Promise<void>): 
       isStale = false;
       const began = performance.now();
       await refresh();
-      const pause = Math.min(Math.max(MIN_PAUSE_MS, 3 * (performance.now() - began)), 500);
+      const pause = Math.min(Math.max(MIN_PAUSE_MS, 2 * (performance.now() - began)), MAX_PAUSE_MS);
       await new Promise((resolve) => setTimeout(resolve, pause));
     }
     isRunning = false;

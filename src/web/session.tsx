@@ -8,7 +8,7 @@ import { useResource } from "./live.ts";
 import { Ago, Badge, Pending, Placeholder, usePageTitle } from "./parts.tsx";
 import { sessionLink } from "./route.ts";
 import { Sidebar } from "./sidebar.tsx";
-import { counted, placeOf, standingOf, titleOf } from "./words.ts";
+import { counted, latestOf, placeOf, standingOf, titleOf } from "./words.ts";
 
 interface Props {
   id: string;
@@ -50,6 +50,7 @@ export function SessionPage({ id, query, backLink }: Props): JSX.Element {
           </p>
         )}
         <Conversation key={`${agentId} ${line}`} session={session} agentId={agentId} line={line} />
+        <p class="latest">{latestOf(session)}</p>
       </section>
     </main>
   );
@@ -66,7 +67,7 @@ function Heading(props: { session: SessionDetail; agentId: string | null; backLi
   return (
     <header>
       <nav aria-label="Breadcrumb">
-        <a href={backLink}>Sessions</a> / {placeOf(session)}
+        <a href={backLink}>Sessions</a> › {placeOf(session)}
       </nav>
       <div class="headline">
         <h1 ref={heading} tabIndex={-1}>

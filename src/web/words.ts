@@ -34,6 +34,14 @@ export function standingOf(session: SessionView): [string, Tone] {
   return activity === null || activity === "unknown" ? ["active", "idle"] : [`active: ${activity}`, activity];
 }
 
+/** How things stand at the end of the conversation. */
+export function latestOf({ agent, status, lost, activity, waiting_for, ended_at, last_seen_at }: SessionView): string {
+  if (status === "ended") return `The session ended on ${when(ended_at)}.`;
+  if (lost) return `Nothing has been heard since ${when(last_seen_at)}.`;
+  if (activity === "waiting") return waiting_for || `${agent} is waiting for an answer.`;
+  return activity === "working" ? `${agent} is working…` : "New messages appear here as they are written.";
+}
+
 export const titleOf = (session: SessionView): string => session.title ?? `Session ${session.session_id.slice(0, 8)}`;
 export const placeOf = (session: SessionView): string => session.repository ?? session.cwd ?? "No repository";
 export const gapCause = (cause: string): string => GAP_CAUSES.get(cause) ?? cause;

@@ -113,6 +113,9 @@ test("activity follows lines and hooks, in the order in which things happened", 
   expect(await activity(toolCall("1", "Bash", {}))).toBe("waiting");
   expect((await api.session()).waiting_for).toBe("May I?");
   expect(await activity(toolResult("1", "ok"))).toBe("working");
+  await api.hook("notification", { notification_type: "permission_prompt", message: "May my subagent?" });
+  await api.send([toolResult("s", "ok"), reply("Done")], 0, { agent_id: "a1" });
+  await until(async () => (await api.session()).activity === "working");
   await api.send([toolCall("2", "Bash", {})], line++);
   await api.hook("stop");
   expect(await activity()).toBe("idle");
@@ -187,4 +190,34 @@ test("pages cover a transcript exactly once in either direction", async ({ api }
     expect(pages.flatMap(({ items }) => items.map(({ text }) => text))).toEqual(texts);
   }
   expect((await api.fetch(`/api/sessions/${ID}/conversation?from=-1`)).status).toBe(400);
+});
+
+test.for(["claude", "codex", "gemini"])("odd %s lines hold up neither indexing nor paging", async (vendor, { api }) => {
+  const deep = `${'{"a":'.repeat(50_000)}1${"}".repeat(50_000)}`;
+  const odd = [
+    toolCall("1", "Bash", { deep: 0 }).replace('"deep":0', `"deep":${deep}`),
+    `{"type":"response_item","payload":{"type":"function_call","arguments":${deep}}}`,
+    `{"id":"1","type":"gemini","toolCalls":[{"id":"1","args":${deep},"result":${deep}}]}`,
+    prompt("lone \ud800 and \0"),
+    '{"type":"lastword_gap","cause":{"toString":1}}',
+    "null",
+  ];
+  await api.send([...odd, ...linesOf(vendor, "one-turn")], 0, { vendor });
+  expect((await api.json(`/api/sessions/${ID}/recap`)).at(-1).type).toBe("assistant_text");
+  expect((await api.json(`/api/sessions/${ID}/conversation`)).items.at(-1).kind).toBe("reply");
+});
+
+test("a limited list has the live sessions, then the latest of the rest", async ({ serve }) => {
+  let now = 0;
+  const api = await serve({ now: () => now });
+  for (const session_id of ["lost", "live"]) await api.start(0, { session_id });
+  for (const session_id of ["first", "second", "third"]) {
+    now += 3_600_000;
+    await api.end(1, { session_id });
+  }
+  await api.hook("stop", { session_id: "live" });
+  const ids = async (query: string) => (await api.json(`/api/sessions${query}`)).map(({ session_id }) => session_id);
+  expect(await ids("")).toEqual(["live", "third", "second", "first", "lost"]);
+  expect(await ids("?limit=2")).toEqual(["live", "third"]);
+  expect(await ids("?limit=2&state=ended")).toEqual(["third", "second"]);
 });

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { Hono, type MiddlewareHandler } from "hono";
 import { Failure, messageOf } from "../../config/errors.ts";
+import { TOKEN_PROVIDER } from "../../protocol/auth.ts";
 import { HUB_PATH } from "../../protocol/wire.ts";
 import type { Access, Gate } from "../gate.ts";
 import type { Recorder } from "../recorder.ts";
@@ -34,7 +35,7 @@ export function createApp(recorder: Recorder, gate: Gate, webFolder: string): Ho
       gate.checkSite(env.incoming.headers);
       return next();
     })
-    .get("/auth/config", (call) => call.json({ provider: gate.isOpen ? "None" : "Token" }))
+    .get("/auth/config", (call) => call.json({ provider: gate.isOpen ? "None" : TOKEN_PROVIDER }))
     .get("/health", (call) => {
       recorder.db.get("SELECT 1 FROM sessions LIMIT 1");
       return call.json({ status: "ok" });

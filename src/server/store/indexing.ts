@@ -4,7 +4,7 @@ import type { LiveActivity } from "../../protocol/views.ts";
 import { readLine, VENDORS } from "../../vendors/index.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Entry, Reading } from "../../vendors/vendor.ts";
-import { activityAfter } from "../activity.ts";
+import { activityAfter, activityAfterSubagent } from "../activity.ts";
 import { readChunk } from "./lines.ts";
 import type { Passage } from "./passages.ts";
 import { setTitle, TITLE_RANK } from "./sessions.ts";
@@ -54,7 +54,7 @@ export function indexStep(db: Database, stream: number, now: number): IndexStep 
   });
   const indexedLine = readings.at(-1)?.line ?? progress.lastLine;
   db.run("UPDATE streams SET indexed_line = ? WHERE id = ?", indexedLine, stream);
-  if (progress.agentId === "") describeSession(db, progress, readings, passages);
+  describeSession(db, progress, readings, passages);
   return { sessionId: progress.sessionId, passages, isDone: indexedLine >= progress.lastLine };
 }
 
@@ -64,11 +64,14 @@ function describeSession(
   readings: (Reading & { line: number })[],
   passages: Passage[],
 ): void {
-  const activity = readings.filter(({ line }) => line > progress.activityLine).reduce(activityAfter, progress.activity);
+  const isMain = progress.agentId === "";
+  const activity = readings
+    .filter(({ line }) => line > progress.activityLine)
+    .reduce(isMain ? activityAfter : activityAfterSubagent, progress.activity);
   if (activity !== progress.activity) {
     db.run("UPDATE sessions SET activity = ?, waiting_for = NULL WHERE key = ?", activity, progress.session);
   }
-  const prompt = progress.title === null && passages.find(({ type }) => type === "user_prompt");
+  const prompt = isMain && progress.title === null && passages.find(({ type }) => type === "user_prompt");
   if (prompt) {
     setTitle(db, progress.session, storable(prompt.content.trim().split("\n", 1)[0] ?? "", 80), TITLE_RANK.guessed);
   }

@@ -11,7 +11,6 @@ const VERSION_1 = `
     title_rank INTEGER NOT NULL DEFAULT 0,
     cwd TEXT, model TEXT, repository TEXT, branch TEXT, user TEXT,
     activity TEXT NOT NULL DEFAULT 'unknown',
-    activity_line INTEGER NOT NULL DEFAULT -1, -- lines up to here are older than the activity
     waiting_for TEXT,
     seen_at INTEGER NOT NULL
   );
@@ -45,6 +44,7 @@ const VERSION_1 = `
     is_stopped INTEGER NOT NULL DEFAULT 0,
     last_line INTEGER NOT NULL DEFAULT -1,
     indexed_line INTEGER NOT NULL DEFAULT -1,
+    activity_line INTEGER NOT NULL DEFAULT -1, -- lines up to here are older than the last hook
     line_count INTEGER NOT NULL DEFAULT 0,
     UNIQUE (session, agent_id)
   );

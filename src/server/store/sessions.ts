@@ -55,11 +55,6 @@ export function setTitle(db: Database, session: number, title: string, rank: num
 
 /** What a hook says stands until a line that arrives after it says otherwise. */
 export function setActivity(db: Database, session: number, activity: LiveActivity, waitingFor: string | null): void {
-  db.run(
-    `UPDATE sessions SET activity = ?2, waiting_for = ?3,
-       activity_line = (SELECT last_line FROM streams WHERE session = ?1 AND agent_id = '') WHERE key = ?1`,
-    session,
-    activity,
-    waitingFor,
-  );
+  db.run("UPDATE sessions SET activity = ?, waiting_for = ? WHERE key = ?", activity, waitingFor, session);
+  db.run("UPDATE streams SET activity_line = last_line WHERE session = ?", session);
 }
