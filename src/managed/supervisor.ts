@@ -1,6 +1,22 @@
 import type { Database } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { poll } from "../process/identity.ts";
 import type { Log } from "../redaction/log.ts";
+import { RETURN_DELAYS_MS } from "../sessions/managed/progress.ts";
+import { destinationOf, isManaged, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
+import { needsSupervisor } from "../sessions/managed.ts";
 import type { Session } from "../sessions/record.ts";
+import { liveSessions } from "../sessions/store.ts";
+import { AwakeClock } from "../watcher/awake-clock.ts";
+import { savedEnvironment } from "./environment.ts";
+import { launch } from "./launching.ts";
+import { catchUp, intend, isLostWithBoot, report } from "./records.ts";
+import { beginSleep, isEvictable } from "./sleep.ts";
+import { freeSlots, holdsSlot, relievePressure } from "./slots.ts";
+import { hasPaneEnded, noteEnd, stop } from "./stopping.ts";
+import { Tmux } from "./tmux.ts";
+import { Typist } from "./typist.ts";
 
 export interface Supervisor {
   /** Called on every turn of the watch loop, and must not block it: slow work goes on in the background. */
@@ -9,7 +25,117 @@ export interface Supervisor {
   isBusy(): boolean;
 }
 
+type Job = (tmux: Tmux) => Promise<unknown>;
+
+const RETRY_MS = 1000;
+const SETTINGS_EVERY_MS = 2000;
+
 /** `wake` turns the watch loop at once. */
-export function createSupervisor(_db: Database, _log: Log, _wake: () => void): Supervisor {
-  return { step: () => {}, isBusy: () => false };
+export function createSupervisor(db: Database, log: Log, wake: () => void): Supervisor {
+  const planner = new Planner(db, log);
+  let isBusy = false;
+  let retryAt = 0;
+  return {
+    isBusy: () => isBusy,
+    step(session) {
+      if (isBusy || !isManaged(session) || !needsSupervisor(session) || performance.now() < retryAt) return;
+      const job = planner.nextJob(session);
+      if (!job) return;
+      const tmux = new Tmux(savedEnvironment(session.managed.key) ?? process.env);
+      isBusy = true;
+      job(tmux)
+        .catch((error) => {
+          log(messageOf(error));
+          retryAt = performance.now() + RETRY_MS;
+        })
+        .finally(() => {
+          isBusy = false;
+          wake();
+        });
+    },
+  };
+}
+
+/** Picks the one thing to do next. Only timers live here: all else is in the record, for any successor to go on from. */
+class Planner {
+  private readonly db: Database;
+  private readonly log: Log;
+  private readonly typist: Typist;
+  private readonly clock = new AwakeClock();
+  private readonly timers = new Map<string, { about: unknown; since: number }>();
+  private idleMs = 0;
+
+  constructor(db: Database, log: Log) {
+    this.db = db;
+    this.log = log;
+    this.typist = new Typist(db, log);
+  }
+
+  nextJob(session: ManagedSession): Job | null {
+    const { db, log } = this;
+    const { state, managed } = session;
+    if (isLostWithBoot(session)) return async () => catchUp(db, session);
+    for (const client of managed.clients) {
+      if (poll(client) === "gone") intend(db, session, { type: "detach", client, at: Date.now() });
+    }
+    const isAskedToStop =
+      state === "stopping" && (destinationOf(session) !== "hibernated" || managed.stopping?.signalled);
+    if (!isAskedToStop && hasPaneEnded(session, poll)) return (tmux) => noteEnd(db, tmux, session, log);
+    if (state === "stopping") return (tmux) => stop(db, tmux, session, log);
+    return state === "starting" ? this.whileStarting(session) : this.whileRunning(session);
+  }
+
+  private whileStarting(session: ManagedSession): Job | null {
+    const { db, log } = this;
+    const { queued, vanished, launches } = session.managed;
+    if (!queued) {
+      const isDue = this.elapsed("return", launches) >= (RETURN_DELAYS_MS[vanished - 1] ?? 0);
+      return isDue ? (tmux) => launch(db, tmux, session, log) : null;
+    }
+    if (freeSlots(db) > 0) {
+      return async () => db.transaction(() => freeSlots(db) > 0 && report(db, session, { type: "admitted" }));
+    }
+    const isRoomComing = liveSessions(db).some((other) => holdsSlot(other) && destinationOf(other) === "hibernated");
+    return !isRoomComing && this.every("pressure", RETRY_MS) ? (tmux) => relievePressure(db, tmux) : null;
+  }
+
+  private whileRunning(session: ManagedSession): Job | null {
+    const { deserted, activeAt } = session.managed;
+    const message = this.typist.due(session);
+    if (message) return (tmux) => this.typist.type(tmux, session, message);
+    if (deserted) {
+      return async (tmux) => {
+        report(this.db, session, { type: "eviction_considered" });
+        if (isEvictable(session)) await this.sleep(tmux, session, "empty");
+      };
+    }
+    if (this.every("settings", SETTINGS_EVERY_MS)) this.idleMs = loadSettings()["sessions.idleMinutes"] * 60_000;
+    if (this.elapsed("idle", activeAt) < this.idleMs || this.idleMs === 0) return null;
+    // Whatever blocks it now, it will not have been quiet for long enough until a whole timeout later.
+    this.timers.delete("idle");
+    return (tmux) => this.sleep(tmux, session, "idle");
+  }
+
+  private async sleep(tmux: Tmux, session: ManagedSession, trigger: Sleep["trigger"]): Promise<void> {
+    const blockers = await beginSleep(this.db, tmux, session, trigger);
+    this.log(
+      blockers.length === 0 ? `Going to sleep (${trigger}).` : `Staying awake because ${blockers.join(", and ")}.`,
+    );
+  }
+
+  /** Awake time since `about` last changed. */
+  private elapsed(name: string, about: unknown): number {
+    const now = this.clock.read();
+    const timer = this.timers.get(name);
+    if (timer && timer.about === about) return now - timer.since;
+    this.timers.set(name, { about, since: now });
+    return 0;
+  }
+
+  /** True at the first call, and then once in each period. */
+  private every(name: string, ms: number): boolean {
+    if (this.timers.has(name) && this.elapsed(name, null) < ms) return false;
+    this.timers.set(name, { about: null, since: this.clock.read() });
+    return true;
+  }
 }

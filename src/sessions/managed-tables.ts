@@ -1,2 +1,13 @@
-/** The tables of managed sessions, part of state.db's first format. */
-export const MANAGED_TABLES = "";
+/**
+ * The tables of managed sessions, part of state.db's first format.
+ * Nothing tells us when a machine went down, so `restore` goes by the last sign of life in each boot. A later run
+ * replaces the record that gave that sign, which is why it is copied out as records are written.
+ */
+export const MANAGED_TABLES = `
+  CREATE TABLE boots (boot TEXT PRIMARY KEY, last_seen_at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TRIGGER note_boot AFTER INSERT ON sessions BEGIN
+    INSERT INTO boots VALUES (
+      NEW.record ->> '$.run.realm.boot',
+      max(NEW.record ->> '$.run.lastSeenAt', coalesce(NEW.record ->> '$.run.end.endedAt', 0)))
+    ON CONFLICT (boot) DO UPDATE SET last_seen_at = excluded.last_seen_at WHERE excluded.last_seen_at > last_seen_at;
+  END;`;

@@ -1,24 +1,31 @@
+import { type AgentEvent, sessionForFollower, takeAgentEvent } from "./managed/agent-events.ts";
+import { type Intent, sessionFromIntent, takeIntent } from "./managed/intents.ts";
+import { type Progress, takeProgress } from "./managed/progress.ts";
+import { isManaged } from "./managed/record.ts";
 import type { Session, Step } from "./record.ts";
 
-/** What only a session launched by lastword has. */
-export interface Managed {
-  /** Names the session across its conversations. */
-  key: string;
-  ephemeral: boolean;
-  /** Listed only under `ls --all`. */
-  draft: boolean;
-}
+export type { Managed } from "./managed/record.ts";
 
-export type ManagedEvent = never;
+/** Commands record intents, the supervisor reports its progress with one launch, and hooks tell of agents. */
+export type ManagedEvent = { intent: Intent } | { progress: Progress; launch: number } | { agent: AgentEvent };
 
-/** The variable that tells a hook which launch its agent may belong to. */
+/** The variable that tells a hook which launch its agent may belong to: `<key>:<launch>:<the program's PID>`. */
 export const LAUNCH_VARIABLE = "LASTWORD_LAUNCH";
 
-export function sessionFromManagedEvent(_event: ManagedEvent): Session | null {
-  return null;
+export function sessionFromManagedEvent(event: ManagedEvent): Session | null {
+  if ("intent" in event) return sessionFromIntent(event.intent);
+  return "agent" in event ? sessionForFollower(event.agent) : null;
 }
 
-export function takeManagedEvent(_step: Step, _event: ManagedEvent): void {}
+export function takeManagedEvent(step: Step, event: ManagedEvent): void {
+  const { session, owed } = step;
+  if ("intent" in event) takeIntent(step, event.intent);
+  else if ("agent" in event) takeAgentEvent(step, event.agent);
+  // A report about an earlier launch changes nothing, so a slow step can never stop or revive a successor.
+  else if (isManaged(session) && event.launch === session.managed.launches) {
+    takeProgress({ session, owed }, event.progress);
+  }
+}
 
 /** Whether a managed session has work for its watcher, apart from an unsettled run. */
 export function needsSupervisor({ managed, state }: Session): boolean {

@@ -1,0 +1,15 @@
+import { EXIT, Failure } from "../../config/errors.ts";
+import { atDesk } from "../../managed/requests/desk.ts";
+import { restart, restartAll } from "../../managed/requests/restart.ts";
+import { command, mainOf } from "../command.ts";
+import { say } from "../terminal.ts";
+
+export const main = mainOf(
+  command("restart")
+    .argument("[session]", "a name, an id or the start of an id")
+    .option("--all", "every managed session, or none if they do not fit")
+    .action((session: string | undefined, { all = false }: { all?: boolean }) => {
+      if (all === (session !== undefined)) throw new Failure("Give either a session or --all.", EXIT.usage);
+      return atDesk(say, (desk) => (session === undefined ? restartAll(desk) : restart(desk, session)));
+    }),
+);

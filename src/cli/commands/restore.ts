@@ -1,0 +1,6 @@
+import { atDesk } from "../../managed/requests/desk.ts";
+import { restore } from "../../managed/requests/restart.ts";
+import { command, mainOf } from "../command.ts";
+import { say } from "../terminal.ts";
+
+export const main = mainOf(command("restore").action(() => atDesk(say, restore)));

@@ -1,0 +1,108 @@
+import { statSync } from "node:fs";
+import type { Database } from "../config/database.ts";
+import { Failure } from "../config/errors.ts";
+import { barOn } from "../config/exclusion.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { hookStatus, hooksPath, isOnPath } from "../hooks/install/status.ts";
+import { probe } from "../process/identity.ts";
+import { lastTurn } from "../sessions/activity.ts";
+import { transcriptSize } from "../sessions/evidence.ts";
+import { prepareHook } from "../sessions/intake.ts";
+import type { ManagedSession } from "../sessions/managed/record.ts";
+import { takeManagedHook } from "../sessions/managed-hooks.ts";
+import type { Session } from "../sessions/record.ts";
+import { ensureWatcher } from "../sessions/watchers.ts";
+import { VENDORS } from "../vendors/index.ts";
+import { keptArguments, type LaunchPlan } from "../vendors/launcher.ts";
+import { LAUNCHERS } from "../vendors/launchers.ts";
+import type { VendorName } from "../vendors/names.ts";
+import { callerEnvironment } from "./environment.ts";
+
+/** What a user calls a session. */
+export function labelOf({ name, id, managed }: Session): string {
+  return (managed && name) || id;
+}
+
+export function isEmpty({ crossed, managed, vendor, transcriptPath }: Session): boolean {
+  return !crossed && !managed?.used && lastTurn(VENDORS[vendor], transcriptPath).state === "none";
+}
+
+/** Where the transcript is now, or null if there is none. */
+export function transcriptOf(session: Session, env: NodeJS.ProcessEnv): string | null {
+  if (transcriptSize(session.transcriptPath) > 0) return session.transcriptPath;
+  const found = VENDORS[session.vendor].locateTranscript(session, env);
+  return transcriptSize(found) > 0 ? found : null;
+}
+
+/** How the next launch opens the session's conversation. Fails where it could only open a blank one in its place. */
+export function planLaunch(session: Session, env: NodeJS.ProcessEnv): LaunchPlan {
+  const { id, managed } = session;
+  const launcher = LAUNCHERS[session.vendor];
+  const given = managed?.args ?? [];
+  const args = keptArguments(given, launcher.syntax);
+  const path = transcriptOf(session, env);
+  const isBlank = isEmpty({ ...session, transcriptPath: path });
+  if (path) return isBlank && !launcher.resumesEmpty ? { id: null, resumes: false, args } : { id, resumes: true, args };
+  if (!isBlank) {
+    throw new Failure(
+      `${labelOf(session)} cannot be resumed: its transcript ${session.transcriptPath} is gone. ` +
+        "Put the file back, or take the session off the list with `lastword rm`.",
+    );
+  }
+  const hasBegun = id !== managed?.key || session.transcriptPath !== null;
+  if (hasBegun) return { id, resumes: false, args };
+  return { id: launcher.picksConversation(given) ? null : id, resumes: false, args: given };
+}
+
+/** Fails, with the remedy, if this agent could not be launched and followed here. */
+export function checkLaunchable(name: VendorName, folder: string, env: NodeJS.ProcessEnv): void {
+  const vendor = VENDORS[name];
+  const { displayName } = vendor;
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new Failure(`The session's folder ${folder} is gone. Put it back and try again.`);
+  }
+  if (!isOnPath(name, env)) throw new Failure(`\`${name}\` is not on PATH. Install ${displayName}, or add it to PATH.`);
+  if (env.LASTWORD_SKIP === "1")
+    throw new Failure("LASTWORD_SKIP=1 stops the hooks that a managed session needs. Unset it.");
+  const status = hookStatus(vendor, env);
+  if (status.kind === "disabled") {
+    throw new Failure(
+      `${displayName} runs no hooks, which a managed session needs. Remove ${status.setting} from ${hooksPath(vendor, env)}.`,
+    );
+  }
+  if (status.kind === "installed" || LAUNCHERS[name].withHooks) return;
+  const remedy = [`Run \`lastword install --vendor ${name}\` first.`, vendor.hookSetup.trustStep ?? ""].join(" ");
+  throw new Failure(
+    `A managed ${displayName} session needs lastword's hooks, which are not installed. ${remedy.trim()}`,
+  );
+}
+
+/**
+ * An agent whose hooks are untrusted has conversations all the same, and must not pass for empty. If it has one that
+ * no hook has told of, this commits the start hook that it owed, and returns true.
+ */
+export function discoverConversation(db: Database, { vendor, managed }: ManagedSession): boolean {
+  const { launch, key, launches, caller } = managed;
+  if (
+    !launch?.program ||
+    launch.firstHookAt !== null ||
+    launch.astray ||
+    managed.used ||
+    probe(launch.program) !== "alive"
+  )
+    return false;
+  const found = VENDORS[vendor].findConversation(launch.program.pid, process.env);
+  if (!found || lastTurn(VENDORS[vendor], found.transcriptPath).state === "none") return false;
+  const event = prepareHook(db, {
+    vendor,
+    report: { ...found, kind: "start", source: "startup", model: null, name: null },
+    at: Date.now(),
+    agent: null,
+    server: caller.server,
+    barred: barOn(loadSettings(), found.cwd),
+    launch: `${key}:${launches}`,
+  });
+  // Not `commitHook`, which would also note that the agent's hooks have fired.
+  for (const id of db.transaction(() => takeManagedHook(db, event)) ?? []) ensureWatcher(db, id, callerEnvironment());
+  return true;
+}

@@ -1,0 +1,69 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { probe, processTable } from "../process/identity.ts";
+import type { ProcessRow } from "../process/table.ts";
+import type { Managed } from "../sessions/managed/record.ts";
+import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
+import { attempt } from "../vendors/loose.ts";
+import { environmentOf } from "../vendors/running.ts";
+
+const LOOK_EVERY_MS = 50;
+const SAMPLE_MS = 400;
+/** Two clock ticks. An idle MCP server or language server stays below it. */
+const BUSY_CPU_MS = 20;
+
+/** What is left of a launch, as targets for `kill`. Null if its processes cannot be seen from here. */
+function targetsOf({ key, launch }: Managed): number[] | null {
+  if (!launch?.pane) return [];
+  const { wrapper } = launch.pane;
+  const liveness = probe(wrapper);
+  if (liveness === "unknown") return null;
+  const rows = processTable.all().filter(({ zombie }) => !zombie);
+  const members = rows.filter(({ groupId }) => groupId === wrapper.pid);
+  // A group keeps its number while it has members. With its leader gone, they must show that it is still the same group.
+  const bearsOurMark = ({ pid }: ProcessRow): boolean =>
+    environmentOf(pid, { [LAUNCH_VARIABLE]: `${key}:` })[LAUNCH_VARIABLE]?.startsWith(`${key}:`) === true;
+  const isOurs =
+    liveness === "alive" || (!members.some(({ pid }) => pid === wrapper.pid) && members.some(bearsOurMark));
+  const strays = [launch.program, launch.agent].flatMap((own) =>
+    own && probe(own) === "alive" && !(isOurs && members.some(({ pid }) => pid === own.pid)) ? [own.pid] : [],
+  );
+  return [...(isOurs ? [-wrapper.pid] : []), ...new Set(strays)];
+}
+
+export function isGroupGone(managed: Managed): boolean {
+  return targetsOf(managed)?.length === 0;
+}
+
+/** Signals the launch's whole process group, and returns whether all of it has exited within `waitMs`. */
+export async function endGroup(managed: Managed, signal: NodeJS.Signals, waitMs: number): Promise<boolean> {
+  for (const target of targetsOf(managed) ?? []) attempt(() => process.kill(target, signal), false);
+  for (const deadline = performance.now() + waitMs; !isGroupGone(managed); await sleep(LOOK_EVERY_MS)) {
+    if (performance.now() >= deadline) return false;
+  }
+  return true;
+}
+
+/** A process below the agent that is using the CPU, or that cannot be measured. */
+export async function busyChildOf(managed: Managed): Promise<ProcessRow | undefined> {
+  const children = childrenOf(managed);
+  if (children.length === 0) return undefined;
+  const { default: pidusage } = await import("pidusage");
+  const sample = (): Promise<number[]> =>
+    Promise.all(children.map(async ({ pid }) => (await pidusage(pid).catch(() => null))?.ctime ?? Number.NaN));
+  const before = await sample();
+  await sleep(SAMPLE_MS);
+  const after = await sample();
+  pidusage.clear();
+  const isAlive = (pid: number): boolean => childrenOf(managed).some((child) => child.pid === pid);
+  return children.find(({ pid }, index) => !((after[index] ?? 0) - (before[index] ?? 0) < BUSY_CPU_MS) && isAlive(pid));
+}
+
+function childrenOf({ launch }: Managed): ProcessRow[] {
+  if (!launch?.pane) return [];
+  const rows = processTable.all().filter(({ zombie }) => !zombie);
+  const leader = launch.pane.wrapper.pid;
+  const family = new Set(rows.filter(({ groupId }) => groupId === leader));
+  for (const parent of family) for (const row of rows) if (row.parentPid === parent.pid) family.add(row);
+  const own = [leader, launch.program?.pid, launch.agent?.pid];
+  return [...family].filter(({ pid }) => !own.includes(pid));
+}

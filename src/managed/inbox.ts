@@ -1,0 +1,72 @@
+import { randomUUID } from "node:crypto";
+import type { Database } from "../config/database.ts";
+import { EXIT, Failure } from "../config/errors.ts";
+import type { ManagedSession, Message } from "../sessions/managed/record.ts";
+import { linesOf } from "../transcript/scan.ts";
+import { readLine, VENDORS } from "../vendors/index.ts";
+import { report } from "./records.ts";
+
+const MAX_MESSAGES = 100;
+const MAX_INBOX_CHARS = 1024 * 1024;
+/** Agents wrap or shorten long pastes, so a message is known by its beginning. */
+const TELLING_CHARS = 200;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these could end a bracketed paste, or act as keys
+const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f]/g;
+
+export function newMessage(given: string): Message {
+  const text = given.replace(/\r\n?/g, "\n").replace(CONTROLS, "\ufffd").trimEnd();
+  if (text === "") throw new Failure("The message is empty. Give some text.", EXIT.usage);
+  // Agents hand a line that begins with "!" to a shell.
+  return { id: randomUUID(), text: text.startsWith("!") ? ` ${text}` : text, typed: null };
+}
+
+export function checkRoomFor(message: Message, inbox: Message[]): void {
+  const chars = [...inbox, message].reduce((sum, { text }) => sum + text.length, 0);
+  if (inbox.length < MAX_MESSAGES && chars <= MAX_INBOX_CHARS) return;
+  throw new Failure(
+    `Its inbox is full, with ${inbox.length} messages. Try again when it has caught up.`,
+    EXIT.tryLater,
+  );
+}
+
+/** The agent's own commands, such as /quit, leave no prompt in the transcript. They are typed at most once. */
+export function isCommand({ text }: Message): boolean {
+  return /^\/[\w:-]+(\s|$)/.test(text);
+}
+
+/** The prompts that have been recorded since a message was first typed. */
+export function promptsSince(session: ManagedSession, { typed }: Message): string[] {
+  if (!typed) return [];
+  const places: [string | null, number][] =
+    typed.conversation === session.id
+      ? [[session.transcriptPath, typed.offset]]
+      : [
+          [typed.path, typed.offset],
+          [session.transcriptPath, 0],
+        ];
+  const prompts: string[] = [];
+  for (const [path, offset] of places) {
+    for (const line of path === null ? [] : linesOf(path, offset)) {
+      for (const entry of readLine(VENDORS[session.vendor], line).entries)
+        if (entry.kind === "prompt") prompts.push(entry.text);
+    }
+  }
+  return prompts;
+}
+
+/** Takes the oldest message out of the inbox if it has arrived, and returns whether it had. */
+export function confirmArrival(db: Database, session: ManagedSession): boolean {
+  const { inbox, launches } = session.managed;
+  const [message] = inbox;
+  if (!message?.typed) return false;
+  const squeezed = (text: string): string => text.replace(/\s+/g, "");
+  const hasArrived = isCommand(message)
+    ? session.state !== "running" || message.typed.launch !== launches
+    : squeezed(promptsSince(session, message).join("")).includes(squeezed(message.text).slice(0, TELLING_CHARS));
+  if (hasArrived) markArrived(db, session, message);
+  return hasArrived;
+}
+
+export function markArrived(db: Database, session: ManagedSession, message: Message): void {
+  report(db, session, { type: "arrived", messageId: message.id, isPrompt: !isCommand(message), at: Date.now() });
+}

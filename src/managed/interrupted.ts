@@ -1,0 +1,34 @@
+import type { Database } from "../config/database.ts";
+import { isFromEarlierBoot } from "../process/identity.ts";
+import type { Session } from "../sessions/record.ts";
+import { listedSessions } from "../sessions/store.ts";
+import { LAUNCHERS } from "../vendors/launchers.ts";
+import { isEmpty } from "./conversation.ts";
+import { catchUp } from "./records.ts";
+
+const LAST_MINUTES_MS = 5 * 60_000;
+
+/** The sessions that were live when the machine went down, the most recently active first. */
+export function interruptedSessions(db: Database): Session[] {
+  const boots = db.all<{ boot: string; at: number }>("SELECT boot, last_seen_at AS at FROM boots");
+  const wentDownAt = ({ run }: Session): number => boots.find(({ boot }) => boot === run.realm.boot)?.at ?? 0;
+  return listedSessions(db)
+    .map((session) => catchUp(db, session))
+    .filter(
+      (session) =>
+        wasInterrupted(session, wentDownAt(session)) && (session.managed || session.name || !isEmpty(session)),
+    )
+    .sort((a, b) => b.run.lastSeenAt - a.run.lastSeenAt);
+}
+
+/** The mark is the way that the last run ended, so it lasts until the next run and no longer. */
+function wasInterrupted({ state, run, managed, vendor, oneShot }: Session, wentDownAt: number): boolean {
+  const { end } = run;
+  if (!end || oneShot || (state !== "ended" && state !== "crashed")) return false;
+  if (managed ? managed.crash?.cause === "reboot" : end.cause === "reboot") return true;
+  // A shutdown also takes the tmux server, so it can end in a pane that cannot be brought back.
+  const wasSignalled = managed
+    ? managed.crash?.cause === "signal" || (managed.crash?.cause === "launch" && managed.vanished > 0)
+    : end.cause === "agent_gone" || (end.cause === "hook" && end.reason === LAUNCHERS[vendor].signalReason);
+  return wasSignalled && isFromEarlierBoot(run.realm) && wentDownAt - end.endedAt <= LAST_MINUTES_MS;
+}

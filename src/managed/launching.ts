@@ -1,0 +1,64 @@
+import type { Database } from "../config/database.ts";
+import { isBusy } from "../config/database.ts";
+import { Failure, messageOf } from "../config/errors.ts";
+import { barOn } from "../config/exclusion.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { hooksFor, writeLauncher } from "../hooks/install/launcher.ts";
+import { hooksInstalled } from "../hooks/install/status.ts";
+import type { Log } from "../redaction/log.ts";
+import { transcriptSize } from "../sessions/evidence.ts";
+import type { ManagedSession } from "../sessions/managed/record.ts";
+import { apply } from "../sessions/store.ts";
+import { VENDORS } from "../vendors/index.ts";
+import { LAUNCHERS } from "../vendors/launchers.ts";
+import { checkLaunchable, planLaunch, transcriptOf } from "./conversation.ts";
+import { savedEnvironment } from "./environment.ts";
+import { LaunchPane, type Program } from "./pane.ts";
+import { report } from "./records.ts";
+import { Absent, type Tmux } from "./tmux.ts";
+
+/** Opens the pane of a session that is `starting`. The launch is on record first, so a successor can finish or undo it. */
+export async function launch(db: Database, tmux: Tmux, seen: ManagedSession, log: Log): Promise<void> {
+  const session = seen.managed.launch ? seen : await beginLaunch(db, tmux, seen);
+  if (session?.state !== "starting" || !session.managed.launch) return;
+  try {
+    const opened = await new LaunchPane(tmux, session.managed).open(programOf(session));
+    log(`Launch ${session.managed.launches} is process ${opened.program.pid}.`);
+    report(db, session, { type: "up", ...opened, at: Date.now() });
+  } catch (error) {
+    if (isBusy(error)) throw error;
+    log(`The launch failed: ${messageOf(error)}`);
+    const crash = { note: "launch failed", cause: "launch", detail: messageOf(error) } as const;
+    const at = Date.now();
+    report(db, session, error instanceof Absent ? { type: "vanished", at } : { type: "exited", crash, at });
+  }
+}
+
+async function beginLaunch(db: Database, tmux: Tmux, seen: ManagedSession): Promise<ManagedSession | null> {
+  const { id, managed, transcriptPath } = seen;
+  // A crash leaves its pane for the user to look at.
+  if (managed.launches > 0) await new LaunchPane(tmux, managed).close().catch(() => {});
+  const path = transcriptOf(seen, savedEnvironment(managed.key) ?? process.env);
+  if (path && path !== transcriptPath) apply(db, id, { type: "moved", from: transcriptPath, to: path });
+  const barred = barOn(loadSettings(), managed.folder);
+  return report(db, seen, {
+    type: "launching",
+    at: Date.now(),
+    resumes: path !== null,
+    barred,
+    transcriptSize: transcriptSize(path),
+  });
+}
+
+function programOf(session: ManagedSession): Program {
+  const { key, folder } = session.managed;
+  const vendor = VENDORS[session.vendor];
+  const { argumentsFor, withHooks } = LAUNCHERS[session.vendor];
+  const env = savedEnvironment(key);
+  if (!env) throw new Failure("Its saved environment is gone. `lastword restart` gives it a new one.");
+  checkLaunchable(session.vendor, folder, env);
+  const plan = planLaunch(session, env);
+  const needsHooks = withHooks && !hooksInstalled(vendor, env);
+  const args = needsHooks ? withHooks(plan.args, hooksFor(vendor, writeLauncher(vendor)), folder) : plan.args;
+  return { command: [vendor.name, ...argumentsFor({ ...plan, args })], folder, env };
+}

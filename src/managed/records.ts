@@ -1,0 +1,66 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Database } from "../config/database.ts";
+import { isFromEarlierBoot } from "../process/identity.ts";
+import { gatherEvidence } from "../sessions/evidence.ts";
+import type { Intent } from "../sessions/managed/intents.ts";
+import type { Progress } from "../sessions/managed/progress.ts";
+import { isManaged, type ManagedSession } from "../sessions/managed/record.ts";
+import { applyManaged, managedByKey } from "../sessions/managed/store.ts";
+import { needsSupervisor } from "../sessions/managed.ts";
+import type { Session } from "../sessions/record.ts";
+import { apply, isLive } from "../sessions/store.ts";
+import { ensureWatcher } from "../sessions/watchers.ts";
+import { crashOf } from "./crash.ts";
+import { callerEnvironment } from "./environment.ts";
+import { exitStatusOf } from "./pane.ts";
+
+const LOOK_EVERY_MS = 30;
+
+export function intend(db: Database, { id }: Pick<Session, "id">, intent: Intent): Session | null {
+  return applyManaged(db, id, { intent });
+}
+
+/** Commits what came of the launch that `seen` shows, to whichever record the session has moved to since. */
+export function report(db: Database, seen: ManagedSession, progress: Progress): ManagedSession | null {
+  return db.transaction(() => {
+    const current = managedByKey(db, seen.managed.key);
+    const after = current && applyManaged(db, current.id, { progress, launch: seen.managed.launches });
+    return isManaged(after) ? after : null;
+  });
+}
+
+export function isLostWithBoot(session: ManagedSession): boolean {
+  return needsSupervisor(session) && isFromEarlierBoot(session.managed.caller.realm);
+}
+
+/** Closes a run that died unwatched, so that a command decides on what is true. Returns the record as it is then. */
+export function catchUp(db: Database, session: Session): Session {
+  const evidence = gatherEvidence(db, session, null);
+  if (!isManaged(session)) {
+    return apply(db, session.id, { type: "holders_gone", run: session.run.number, evidence }) ?? session;
+  }
+  if (!isLostWithBoot(session)) return session;
+  const at = evidence.lastAliveAt;
+  const status = exitStatusOf(session.managed);
+  if (status !== null) report(db, session, { type: "exited", crash: crashOf(session.vendor, status, ""), at });
+  return report(db, session, { type: "rebooted", at }) ?? session;
+}
+
+/** Makes sure that a recorded intent has someone to carry it out. */
+export function supervise(db: Database, session: Session | null): void {
+  if (session && isLive(session)) ensureWatcher(db, session.id, callerEnvironment());
+}
+
+/** Follows a session until `isDone` or the deadline, and returns it as it is then. Null if it is no longer managed. */
+export async function follow(
+  db: Database,
+  key: string,
+  timeoutMs: number,
+  isDone: (session: ManagedSession) => boolean,
+): Promise<ManagedSession | null> {
+  for (const deadline = performance.now() + timeoutMs; ; await sleep(LOOK_EVERY_MS)) {
+    const session = managedByKey(db, key);
+    supervise(db, session);
+    if (!session || isDone(session) || performance.now() >= deadline) return session;
+  }
+}

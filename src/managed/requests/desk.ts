@@ -1,0 +1,68 @@
+import type { Database } from "../../config/database.ts";
+import { Failure } from "../../config/errors.ts";
+import { chooseServer } from "../../config/settings.ts";
+import { loadSettings } from "../../config/settings-file.ts";
+import { rememberToken } from "../../delivery/tokens.ts";
+import { currentRealm } from "../../process/identity.ts";
+import { findSession } from "../../sessions/find.ts";
+import { type Caller, destinationOf, isManaged, type ManagedSession } from "../../sessions/managed/record.ts";
+import type { Session } from "../../sessions/record.ts";
+import { takeInSpool } from "../../sessions/spool.ts";
+import { openState } from "../../sessions/state-db.ts";
+import { startRecoveryIfNeeded } from "../../sessions/work.ts";
+import { labelOf } from "../conversation.ts";
+import { callerEnvironment, saveEnvironment } from "../environment.ts";
+import { catchUp } from "../records.ts";
+import { Tmux } from "../tmux.ts";
+
+/** What every command on managed sessions works with. */
+export interface Desk {
+  db: Database;
+  tmux: Tmux;
+  /** Tells the user how it went. */
+  say(message: string): void;
+}
+
+/** Runs one command. tmux is checked first, so that its absence or failure changes nothing. */
+export async function atDesk(
+  say: Desk["say"],
+  work: (desk: Desk) => Promise<void> | void,
+  { needsTmux }: { needsTmux: boolean } = { needsTmux: true },
+): Promise<void> {
+  const tmux = new Tmux(process.env);
+  if (needsTmux) await tmux.check();
+  const db = openState();
+  takeInSpool(db);
+  await work({ db, tmux, say });
+  startRecoveryIfNeeded(db, callerEnvironment());
+}
+
+/** The session that the user means, unless its agent is alive and not ours. Call it inside the deciding transaction. */
+export function findStoppable(db: Database, text: string): Session {
+  const session = catchUp(db, findSession(db, text));
+  const label = labelOf(session);
+  if (!session.managed && session.state !== "ended") {
+    throw new Failure(
+      `${label} is an observed session: lastword did not launch its agent, and never touches it. ` +
+        `Use the agent's own terminal, or quit it there and run \`lastword restart ${label}\` to make it managed.`,
+    );
+  }
+  if (isManaged(session) && destinationOf(session) === "removed") throw new Failure(`${label} is being removed.`);
+  return session;
+}
+
+export function findManaged(db: Database, text: string): ManagedSession {
+  const session = findStoppable(db, text);
+  if (isManaged(session)) return session;
+  throw new Failure(
+    `${session.id} is an observed session that has ended. \`lastword restart ${session.id}\` revives it as a managed one.`,
+  );
+}
+
+/** Makes `env` the environment of the session's next launches. Call it once nothing can be refused any more. */
+export function becomeCaller(key: string, env: NodeJS.ProcessEnv): Caller {
+  const server = chooseServer(loadSettings(), env);
+  rememberToken(server, env);
+  saveEnvironment(key, env);
+  return { server, realm: currentRealm() };
+}

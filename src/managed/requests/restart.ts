@@ -1,0 +1,116 @@
+import { randomUUID } from "node:crypto";
+import type { Database } from "../../config/database.ts";
+import { EXIT, exitCodeOf, Failure, messageOf } from "../../config/errors.ts";
+import { destinationOf, isManaged } from "../../sessions/managed/record.ts";
+import type { Session } from "../../sessions/record.ts";
+import { listedSessions } from "../../sessions/store.ts";
+import { checkLaunchable, labelOf, planLaunch } from "../conversation.ts";
+import { callerEnvironment } from "../environment.ts";
+import { interruptedSessions } from "../interrupted.ts";
+import { catchUp, intend } from "../records.ts";
+import { Full, freeSlots, holdsSlot, sessionLimit, withRoom } from "../slots.ts";
+import { becomeCaller, type Desk, findStoppable } from "./desk.ts";
+import { describeState, namesakeOf, started } from "./start.ts";
+
+export async function restart({ db, tmux, say }: Desk, text: string): Promise<void> {
+  const key = await withRoom(db, tmux, () => {
+    const session = findStoppable(db, text);
+    checkRevivable(session);
+    if (!holdsSlot(session) && freeSlots(db) <= 0) throw new Full();
+    return revive(db, session);
+  });
+  say(describeState(await started(db, key)));
+}
+
+/** All of them or, if they do not fit, none. A draft is nothing to come back to. */
+export async function restartAll(desk: Desk): Promise<void> {
+  const { db } = desk;
+  const failures: unknown[] = [];
+  const keys = db.transaction(() => {
+    const all = listedSessions(db)
+      .filter(isManaged)
+      .filter((session) => !session.managed.draft && destinationOf(session) !== "removed");
+    const sessions = revivable(
+      all.map((session) => catchUp(db, session)),
+      failures,
+    );
+    const needed = sessions.filter((session) => !holdsSlot(session)).length;
+    if (needed > Math.max(0, freeSlots(db))) {
+      throw new Full(
+        `${sessions.length} sessions do not fit in the limit of ${sessionLimit()}, so none was restarted.`,
+      );
+    }
+    return sessions.map((session) => revive(db, session));
+  });
+  if (keys.length + failures.length === 0) desk.say("There is no managed session to restart.");
+  await reportEach(desk, keys, failures);
+}
+
+/** The most recently active come first. Those that do not fit keep their mark for the next `restore`. */
+export async function restore(desk: Desk): Promise<void> {
+  const { db } = desk;
+  const failures: unknown[] = [];
+  const keys = db.transaction(() => {
+    const sessions = revivable(interruptedSessions(db), failures);
+    const room = Math.max(0, freeSlots(db));
+    for (const left of sessions.slice(room)) {
+      failures.push(
+        new Full(`${labelOf(left)} does not fit in the limit of ${sessionLimit()}, and waits for the next restore.`),
+      );
+    }
+    return sessions.slice(0, room).map((session) => revive(db, session));
+  });
+  if (keys.length + failures.length === 0) desk.say("No session was interrupted by a reboot.");
+  await reportEach(desk, keys, failures);
+}
+
+export function checkRevivable(session: Session, env: NodeJS.ProcessEnv = callerEnvironment()): void {
+  planLaunch(session, env);
+  checkLaunchable(session.vendor, session.managed?.folder ?? session.cwd, env);
+}
+
+function revivable(sessions: Session[], failures: unknown[]): Session[] {
+  return sessions.filter((session) => {
+    try {
+      checkRevivable(session);
+      return true;
+    } catch (error) {
+      const label = labelOf(session);
+      failures.push(
+        new Failure(messageOf(error).startsWith(label) ? messageOf(error) : `${label}: ${messageOf(error)}`),
+      );
+      return false;
+    }
+  });
+}
+
+/** Returns the session's key. */
+function revive(db: Database, session: Session): string {
+  // Not the conversation's id, which is the key of whichever session began with it.
+  const key = session.managed?.key ?? randomUUID().replaceAll("-", "");
+  const caller = becomeCaller(key, callerEnvironment());
+  const at = Date.now();
+  const founding = {
+    key,
+    caller,
+    ephemeral: false,
+    folder: session.cwd,
+    args: [],
+    inbox: [],
+    used: session.crossed,
+    activeAt: at,
+  };
+  const keepsName = !namesakeOf(db, session.name);
+  intend(db, session, session.managed ? { type: "restart", caller, at } : { type: "adopt", founding, keepsName, at });
+  return key;
+}
+
+async function reportEach({ db, say }: Desk, keys: string[], failures: unknown[]): Promise<void> {
+  for (const outcome of await Promise.allSettled(keys.map((key) => started(db, key)))) {
+    if (outcome.status === "fulfilled") say(describeState(outcome.value));
+    else failures.push(outcome.reason);
+  }
+  if (failures.length === 0) return;
+  const canWait = failures.every((failure) => exitCodeOf(failure) === EXIT.tryLater);
+  throw new Failure(failures.map(messageOf).join("\n"), canWait ? EXIT.tryLater : EXIT.failed);
+}

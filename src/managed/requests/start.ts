@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import type { Database } from "../../config/database.ts";
+import { EXIT, Failure } from "../../config/errors.ts";
+import { lastHookAt } from "../../sessions/facts.ts";
+import { destinationOf, type ManagedSession } from "../../sessions/managed/record.ts";
+import { listedSessions } from "../../sessions/store.ts";
+import { VENDORS } from "../../vendors/index.ts";
+import { LAUNCHERS } from "../../vendors/launchers.ts";
+import type { VendorName } from "../../vendors/names.ts";
+import { checkLaunchable, labelOf } from "../conversation.ts";
+import { callerEnvironment } from "../environment.ts";
+import { newMessage } from "../inbox.ts";
+import { follow, intend } from "../records.ts";
+import { STOP_TIMEOUT_MS } from "../sleep.ts";
+import { Full, freeSlots, withRoom } from "../slots.ts";
+import { becomeCaller, type Desk } from "./desk.ts";
+
+const START_TIMEOUT_MS = STOP_TIMEOUT_MS + 15_000;
+/** A bad argument or a failed resume shows at once, so a new agent is watched until its start hook, or for this long. */
+const GREETING_WAIT_MS = 2000;
+const UNGREETED_WAIT_MS = 500;
+const NAME = /^[^\p{C}\s-][^\p{C}]{0,63}$/u;
+
+export interface RunRequest {
+  vendor: VendorName;
+  args: string[];
+  name: string | null;
+  ephemeral: boolean;
+  prompt: string | null;
+}
+
+/** Records a new session, and returns its key. */
+export function admit({ db, tmux, say }: Desk, { vendor, args, name, ephemeral, prompt }: RunRequest): Promise<string> {
+  if (name !== null && !NAME.test(name)) {
+    throw new Failure('A name has 1 to 64 printable characters, and begins with neither a space nor "-".', EXIT.usage);
+  }
+  const inbox = prompt === null ? [] : [newMessage(prompt)];
+  const env = callerEnvironment();
+  const folder = process.cwd();
+  checkLaunchable(vendor, folder, env);
+  const key = randomUUID().replaceAll("-", "");
+  return withRoom(db, tmux, () => {
+    const namesake = namesakeOf(db, name);
+    if (namesake) {
+      throw new Failure(
+        `The name "${name}" is taken by a ${namesake.state} session. Pick another, or \`lastword rm\` that one.`,
+      );
+    }
+    if (freeSlots(db) <= 0) throw new Full();
+    const at = Date.now();
+    const founding = { key, ephemeral, folder, args, inbox, caller: becomeCaller(key, env), used: false, activeAt: at };
+    intend(db, { id: key }, { type: "run", vendor, name, founding, at });
+    const { trustStep } = VENDORS[vendor].hookSetup;
+    if (trustStep && lastHookAt(db, vendor) === null) say(`No hook of this agent has fired yet. ${trustStep}`);
+    return key;
+  });
+}
+
+export function namesakeOf(db: Database, name: string | null): ManagedSession | undefined {
+  return listedSessions(db).find(
+    (other): other is ManagedSession => name !== null && other.managed !== null && other.name === name,
+  );
+}
+
+/** Waits for a launch that has been asked for. Fails if it crashed, or did not come about in time. */
+export async function started(db: Database, key: string, watchesStart: boolean = true): Promise<ManagedSession> {
+  const isSettled = (session: ManagedSession): boolean => session.state !== "starting" && session.state !== "stopping";
+  const up = await follow(db, key, START_TIMEOUT_MS, isSettled);
+  if (up?.state === "running" && watchesStart) {
+    const waitMs = LAUNCHERS[up.vendor].greets ? GREETING_WAIT_MS : UNGREETED_WAIT_MS;
+    await follow(db, key, waitMs, ({ state, managed }) => state !== "running" || managed.launch?.firstHookAt !== null);
+  }
+  const session = await follow(db, key, up && isSettled(up) ? STOP_TIMEOUT_MS : 0, isSettled);
+  if (!session) throw new Failure("Another agent has opened the conversation, so it is an observed session now.");
+  const label = labelOf(session);
+  const { crash } = session.managed;
+  if (crash) throw new Failure(`${label} crashed (${crash.note}).${crash.detail && `\n${crash.detail}`}`);
+  if (isSettled(session)) return session;
+  throw new Failure(`${label} is still ${destinationOf(session)}. \`lastword logs ${label}\` says why.`, EXIT.tryLater);
+}
+
+/** How a session is doing that has just been started or left. */
+export function describeState(session: ManagedSession): string {
+  const label = labelOf(session);
+  const { crash, ephemeral } = session.managed;
+  if (!session.listed)
+    return ephemeral ? `${label} was a one-shot, and is off the list. Its transcript stays.` : `${label} was removed.`;
+  if (crash) return `${label} crashed (${crash.note}). \`lastword restart ${label}\` revives it.`;
+  if (session.state === "parked") return `${label} is parked. \`lastword restart ${label}\` revives it.`;
+  return `${label} is ${session.state}. \`lastword attach ${label}\` opens it.`;
+}

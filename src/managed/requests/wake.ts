@@ -1,0 +1,129 @@
+import { once } from "node:events";
+import { isatty } from "node:tty";
+import { Failure } from "../../config/errors.ts";
+import { ownIdentity } from "../../process/identity.ts";
+import { type Caller, destinationOf, type ManagedSession } from "../../sessions/managed/record.ts";
+import { managedByKey } from "../../sessions/managed/store.ts";
+import { LAUNCH_VARIABLE } from "../../sessions/managed.ts";
+import { labelOf } from "../conversation.ts";
+import { callerEnvironment, savedEnvironment } from "../environment.ts";
+import { checkRoomFor, newMessage } from "../inbox.ts";
+import { LaunchPane, tmuxNameOf } from "../pane.ts";
+import { follow, intend, supervise } from "../records.ts";
+import { isEvictable, STOP_TIMEOUT_MS } from "../sleep.ts";
+import { freeSlots } from "../slots.ts";
+import { hasPaneEnded } from "../stopping.ts";
+import { becomeCaller, type Desk, findManaged } from "./desk.ts";
+import { checkRevivable } from "./restart.ts";
+import { describeState } from "./start.ts";
+
+const QUEUE_TIMEOUT_MS = 10 * 60_000;
+/** How long a supervisor may take to see that a pane has closed. */
+const NOTICE_MS = 2000;
+
+export function send({ db, say }: Desk, text: string, words: string): void {
+  const message = newMessage(words);
+  const { session, isFull } = db.transaction(() => {
+    const session = findManaged(db, text);
+    checkRoomFor(message, session.managed.inbox);
+    const isFull = (session.state === "hibernated" || session.managed.queued) && freeSlots(db) <= 0;
+    intend(db, session, { type: "send", message, caller: wakerOf(session), at: Date.now() });
+    return { session, isFull };
+  });
+  supervise(db, managedByKey(db, session.managed.key));
+  const waking = session.state === "hibernated" ? ", which is waking" : "";
+  say(
+    `The message is on its way to ${labelOf(session)}${isFull ? ", which wakes as soon as a slot is free" : waking}.`,
+  );
+}
+
+export function hasTerminal(): boolean {
+  return isatty(0) && isatty(1);
+}
+
+/** Stays attached across restarts of the agent, until the user detaches or the session goes down. */
+export async function attach(desk: Desk, text: string): Promise<void> {
+  const { db, say } = desk;
+  const client = ownIdentity();
+  const { key } = db.transaction(() => {
+    const session = findManaged(db, text);
+    const { caller, crash, key } = session.managed;
+    if (process.env[LAUNCH_VARIABLE]?.startsWith(`${key}:`))
+      throw new Failure("This terminal is inside that session already.");
+    if (!hasTerminal()) {
+      const screen = crash?.detail ? `\nIt crashed (${crash.note}):\n${crash.detail}` : "";
+      throw new Failure(
+        `\`attach\` needs a terminal. From a script, use \`lastword send\` and \`lastword show\`.${screen}`,
+      );
+    }
+    const hasCrashed = destinationOf(session) === "crashed";
+    intend(db, session, { type: "attach", client, caller: hasCrashed ? caller : wakerOf(session), at: Date.now() });
+    return session.managed;
+  });
+  try {
+    while (await showPane(desk, key));
+  } finally {
+    db.transaction(() => {
+      const session = managedByKey(db, key);
+      if (session) intend(db, session, { type: "detach", client, at: Date.now() });
+    });
+  }
+  const session = await follow(
+    db,
+    key,
+    STOP_TIMEOUT_MS,
+    (left) => destinationOf(left) === left.state || destinationOf(left) === "hibernated",
+  );
+  if (!session) return;
+  const isLeaving = session.state !== "parked" && session.state !== "crashed" && isEvictable(session);
+  const draft = "While it is empty and unnamed it is kept only as a draft, under `lastword ls --all`.";
+  say(isLeaving ? `Detached from ${labelOf(session)}. ${draft}` : describeState(session));
+}
+
+/** Attaches to the current launch once it is up. Returns whether another launch is taking its place. */
+async function showPane({ db, tmux, say }: Desk, key: string): Promise<boolean> {
+  let hasSaid = false;
+  const session = await follow(db, key, QUEUE_TIMEOUT_MS, ({ state, managed }) => {
+    if (managed.queued && !hasSaid && freeSlots(db) <= 0) {
+      hasSaid = true;
+      say("Waiting for a free slot. Ctrl-C stops waiting.");
+    }
+    return state !== "starting" && state !== "stopping";
+  });
+  if (session?.state !== "running" && session?.state !== "crashed") return false;
+  const pane = new LaunchPane(tmux, session.managed);
+  if (session.managed.crash && (await pane.countPanes()) === 0) {
+    say(session.managed.crash.detail);
+    return false;
+  }
+  const [status] = await once(tmux.attach(tmuxNameOf(session.managed)), "exit");
+  const isStillThere = (await pane.countPanes()) > 0;
+  if (isStillThere && status !== 0)
+    throw new Failure("tmux could not attach this terminal. Check TERM, and try again.");
+  if (isStillThere && !hasPaneEnded(session)) return false;
+  const { launches } = session.managed;
+  const next = await follow(
+    db,
+    key,
+    NOTICE_MS,
+    ({ state, managed }) => state !== "running" || managed.launches !== launches,
+  );
+  if (!next || isStillThere) return false;
+  return destinationOf(next) === "starting" || (next.state === "running" && next.managed.launches !== launches);
+}
+
+/**
+ * Refuses a session that is down and to be left down. Whoever wakes one is its next launch's caller, but need not
+ * have what `run` had: a message from cron must not cost the agent its API key, so the variables are laid over the old.
+ */
+function wakerOf(session: ManagedSession): Caller {
+  const { key, caller } = session.managed;
+  const destination = destinationOf(session);
+  if (destination === "parked" || destination === "crashed") {
+    throw new Failure(`${labelOf(session)} is ${destination}. \`lastword restart ${labelOf(session)}\` revives it.`);
+  }
+  if (destination !== "hibernated") return caller;
+  const env = { ...savedEnvironment(key), ...callerEnvironment() };
+  checkRevivable(session, env);
+  return becomeCaller(key, env);
+}

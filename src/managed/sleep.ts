@@ -1,0 +1,56 @@
+import type { Database } from "../config/database.ts";
+import { transcriptSize } from "../sessions/evidence.ts";
+import { destinationOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
+import { managedByKey } from "../sessions/managed/store.ts";
+import { discoverConversation, isEmpty } from "./conversation.ts";
+import { childBlockers, movementSince, paneBlockers, plainBlockers } from "./quiet.ts";
+import { follow, intend, supervise } from "./records.ts";
+import type { Tmux } from "./tmux.ts";
+
+/** Both waits of a stop, and time to spare for a supervisor that has to be started first. */
+export const STOP_TIMEOUT_MS = 25_000;
+
+/** The one way into sleep. Commits it if the session is quiet, and otherwise returns what blocks it. */
+export async function beginSleep(
+  db: Database,
+  tmux: Tmux,
+  seen: ManagedSession,
+  trigger: Sleep["trigger"],
+): Promise<string[]> {
+  const { key, launches } = seen.managed;
+  if (discoverConversation(db, seen)) return ["it has a conversation that was not known a moment ago"];
+  const sleep = { trigger, transcriptSize: transcriptSize(seen.transcriptPath) };
+  const blockers = new Set([...plainBlockers(seen), ...(await paneBlockers(tmux, seen))]);
+  const found = blockers.size > 0 ? [...blockers] : await childBlockers(seen);
+  if (found.length > 0) return found;
+  const late = db.transaction(() => {
+    const session = managedByKey(db, key);
+    if (session?.id !== seen.id || session.managed.launches !== launches) return ["it has just been restarted"];
+    if (session.state !== "running") return [`it is ${session.state}`];
+    const remaining = stillQuiet(session, sleep);
+    if (remaining.length === 0) intend(db, session, { type: "sleep", sleep, at: Date.now() });
+    return remaining;
+  });
+  supervise(db, managedByKey(db, key));
+  return late;
+}
+
+/** The blockers that have come up since the fingerprint was taken. */
+export function stillQuiet(session: ManagedSession, sleep: Sleep): string[] {
+  if (movementSince(session, sleep) !== "none") return ["new input reached its transcript"];
+  return sleep.trigger === "empty" && !isEvictable(session) ? ["it is no longer empty"] : plainBlockers(session);
+}
+
+export function isEvictable(session: ManagedSession): boolean {
+  return session.name === null && session.title?.source !== "user" && isEmpty(session);
+}
+
+/** Waits until a sleep has come about or been given up. */
+export function sleepOutcome(db: Database, key: string): Promise<ManagedSession | null> {
+  return follow(
+    db,
+    key,
+    STOP_TIMEOUT_MS,
+    (session) => session.state !== "stopping" || destinationOf(session) !== "hibernated",
+  );
+}

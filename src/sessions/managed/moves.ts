@@ -1,0 +1,64 @@
+import type { Holder, Step } from "../record.ts";
+import { closeRun, type Ending, endedByLastword, PARENT_EXITED, settle } from "../run.ts";
+import type { Launch, ManagedStep, Stopping } from "./record.ts";
+
+// The moves that the transitions of managed sessions share.
+
+/** Every way down leads through `stopping`, so nothing is called stopped while a process of it lives. */
+export function beginStopping(
+  { session }: ManagedStep,
+  plan: Pick<Stopping, "next" | "ending"> & Partial<Stopping>,
+): void {
+  session.state = "stopping";
+  session.managed.stopping = { signalled: false, sleep: null, crash: null, ...plan };
+}
+
+/** Something needs the session awake. Before the signal the agent simply runs on; after it, a new one resumes. */
+export function stir({ session }: ManagedStep, cause: string): void {
+  const { managed } = session;
+  if (managed.stopping?.next !== "hibernated") return;
+  managed.stirredBy = cause;
+  if (managed.stopping.signalled) {
+    managed.stopping.next = "starting";
+    return;
+  }
+  managed.stopping = null;
+  session.state = "running";
+}
+
+export function park(step: ManagedStep): void {
+  const { session } = step;
+  session.state = "parked";
+  session.managed.crash = null;
+  if (session.managed.ephemeral && session.managed.inbox.length === 0) delist(step);
+}
+
+/** The managed part stays, emptied, so that a late hook of its agent is known for one and revives nothing. */
+export function delist({ session }: ManagedStep): void {
+  Object.assign(session, { state: "parked", listed: false, name: null });
+  Object.assign(session.managed, { args: [], inbox: [], clients: [], held: false, crash: null });
+}
+
+/** Our agent has left the conversation. If others still hold it, it goes on as their observed session. */
+export function leaveTo(step: Step, guests: Holder[]): void {
+  Object.assign(step.session, { managed: null, state: "running" });
+  step.session.run.holders = guests;
+}
+
+/** How a run ends whose agent went without being asked to. */
+export function unaskedEnding({ endReason }: Launch, at: number): Ending {
+  return endReason ? { at, cause: "hook", reason: endReason } : { at, cause: "agent_gone", reason: PARENT_EXITED };
+}
+
+/** The agent's own reason for leaving, where that says more than ours. */
+export function explainedEnding({ endReason }: Launch, detail: string, at: number): Ending {
+  return endReason && endReason !== "other" ? { at, cause: "hook", reason: endReason } : endedByLastword(detail, at);
+}
+
+/** A session that may not be recorded is supervised with its run closed, so that nothing is ever owed for it. */
+export function keepUnrecorded(step: Step, barred: "excluded" | "paused", at: number, transcriptSize: number): void {
+  const { session } = step;
+  session.excluded ||= barred === "excluded";
+  closeRun(step, endedByLastword(barred, at));
+  settle(step, { until: session.excluded ? 0 : transcriptSize, final: false });
+}

@@ -1,0 +1,41 @@
+import { resolve } from "node:path";
+import { toAgentId } from "../../protocol/ids.ts";
+import { hasFlag } from "../ancestry.ts";
+import { excerpt } from "../disk.ts";
+import { groupArguments, type Launcher, type Syntax } from "../launcher.ts";
+import { fields, list, parseJson } from "../loose.ts";
+
+const syntax: Syntax = {
+  switches:
+    /^(-[cp]|--((allow-)?dangerously-skip-permissions|continue|print|verbose|ide|(no-)?chrome|fork-session|strict-mcp-config|disable-slash-commands))$/,
+  lists: /^--(add-dir|(dis)?allowed(Tools|-tools)|tools|mcp-config|betas|file|plugin-dir)$/,
+  firstLaunchOnly: /^(-[cr]|--(continue|resume|session-id|fork-session|from-pr))$/,
+  pickers: null,
+};
+
+export const launcher: Launcher = {
+  argumentsFor: ({ id, resumes, args }) =>
+    id ? [resumes ? "--resume" : "--session-id", toAgentId(id), ...args] : args,
+  syntax,
+  picksConversation: (args) => hasFlag(args, "-c", "--continue", "-r", "--resume", "--session-id", "--from-pr"),
+  withHooks,
+  resumesEmpty: true,
+  greets: true,
+  quitStatuses: [],
+  signalReason: "other",
+  dialog: /\benter to (confirm|select|continue)\b.*$/i,
+};
+
+/** Only the last `--settings` counts, so the user's own is merged into ours. */
+function withHooks(args: string[], hooks: Record<string, unknown[]>, folder: string): string[] {
+  const groups = groupArguments(args, syntax);
+  const given = groups.findLast(([option = ""]) => /^--settings(=|$)/.test(option));
+  const source = given?.[1] ?? given?.[0]?.slice("--settings=".length) ?? "{}";
+  const parsed = parseJson(source) ?? parseJson(excerpt(resolve(folder, source), "start"));
+  // Claude Code has the better words for settings that cannot be read.
+  if (parsed === undefined) return args;
+  const theirs = fields(fields(parsed).hooks);
+  const merged = Object.entries(hooks).map(([event, ours]) => [event, [...list(theirs[event]), ...ours]]);
+  const settings = { ...fields(parsed), hooks: { ...theirs, ...Object.fromEntries(merged) } };
+  return ["--settings", JSON.stringify(settings), ...groups.filter((group) => group !== given).flat()];
+}

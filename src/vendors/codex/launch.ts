@@ -1,0 +1,27 @@
+import { toAgentId } from "../../protocol/ids.ts";
+import type { Launcher } from "../launcher.ts";
+
+export const launcher: Launcher = {
+  // On its shared daemon a session would outlive the pane, and its hooks would carry another terminal's environment.
+  argumentsFor: ({ id, resumes, args }) => [
+    ...(id && resumes ? ["resume", toAgentId(id)] : []),
+    "--no-daemon",
+    ...args.filter((word) => word !== "--no-daemon"),
+  ],
+  syntax: {
+    switches: /^--(dangerously-[\w-]+|yolo|full-auto|oss|search|no-[\w-]+|last|all)$/,
+    lists: /^(-i|--image)$/,
+    firstLaunchOnly: /^(-i|--(image|last|all))$/,
+    pickers: /^(resume|fork)$/,
+  },
+  // It has no option for choosing an id.
+  picksConversation: () => true,
+  withHooks: null,
+  resumesEmpty: true,
+  greets: false,
+  // Ctrl+C makes it die of SIGINT.
+  quitStatuses: [130],
+  // A signal fires no end hook at all.
+  signalReason: null,
+  dialog: /\benter (to )?(confirm|select|continue)\b.*$/i,
+};

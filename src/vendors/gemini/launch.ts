@@ -1,0 +1,22 @@
+import { toAgentId } from "../../protocol/ids.ts";
+import { hasFlag } from "../ancestry.ts";
+import type { Launcher } from "../launcher.ts";
+
+export const launcher: Launcher = {
+  argumentsFor: ({ id, resumes, args }) =>
+    id ? [resumes ? "--resume" : "--session-id", toAgentId(id), ...args] : args,
+  syntax: {
+    switches: /^(-[dsy]|--(debug|sandbox|yolo|screen-reader|skip-trust))$/,
+    lists: /^(-e|--(extensions|include-directories|allowed-tools|allowed-mcp-server-names|policy))$/,
+    firstLaunchOnly: /^(-[rip]|--(resume|session-id|prompt|prompt-interactive))$/,
+    pickers: null,
+  },
+  picksConversation: (args) => hasFlag(args, "-r", "--resume", "--session-id"),
+  withHooks: null,
+  resumesEmpty: false,
+  greets: true,
+  quitStatuses: [],
+  // It says "exit" both for a signal and for /quit.
+  signalReason: null,
+  dialog: /│ ● +\d+\. [^╰]*╰─*╯$/,
+};

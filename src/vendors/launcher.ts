@@ -1,0 +1,62 @@
+/** What launching an agent in a pane, and typing into it, needs to know of it. */
+export interface Launcher {
+  /** The agent's arguments. `id` is dashless, and null leaves the choice of conversation to the agent. */
+  argumentsFor(plan: LaunchPlan): string[];
+  syntax: Syntax;
+  /** Whether the arguments say which conversation to open, so that none may be chosen for them. */
+  picksConversation(args: string[]): boolean;
+  /** Adds hooks for this launch alone. Null if the agent reads hooks only from its own settings. */
+  withHooks: ((args: string[], hooks: Record<string, unknown[]>, folder: string) => string[]) | null;
+  /** Whether a transcript with no turn in it can be resumed. */
+  resumesEmpty: boolean;
+  /** Whether a start hook says that it is ready for input. */
+  greets: boolean;
+  /** Exit statuses, besides 0, that mean that the user quit. */
+  quitStatuses: readonly number[];
+  /** The end hook's reason after a signal, if that tells a signal from the user's quitting. */
+  signalReason: string | null;
+  /** Matches a screen, less trailing space, on which Enter would answer a question. It only ever holds typing back. */
+  dialog: RegExp;
+}
+
+export interface LaunchPlan {
+  id: string | null;
+  resumes: boolean;
+  /** The user's own. */
+  args: string[];
+}
+
+/** Enough of an agent's command line to tell options from words. An option that is not named takes one value. */
+export interface Syntax {
+  switches: RegExp;
+  /** Options that take every word up to the next option. */
+  lists: RegExp;
+  /** Options that pick a conversation or give a first prompt. */
+  firstLaunchOnly: RegExp;
+  /** Subcommands that pick a conversation. */
+  pickers: RegExp | null;
+}
+
+/** Splits arguments into options, each with its values, and single words. */
+export function groupArguments(args: string[], { switches, lists }: Syntax): string[][] {
+  const groups: string[][] = [];
+  for (const word of args) {
+    const last = groups.at(-1) ?? [];
+    const [option = ""] = last;
+    const wantsValue = last.length === 1 ? !switches.test(option) && !option.includes("=") : lists.test(option);
+    if (option === "--" || (option.startsWith("-") && wantsValue && !word.startsWith("-"))) last.push(word);
+    else groups.push([word]);
+  }
+  return groups;
+}
+
+/** The arguments of a later launch: neither the first one's choice of conversation nor its opening prompt. */
+export function keptArguments(args: string[], syntax: Syntax): string[] {
+  const groups = groupArguments(args, syntax);
+  const isWord = ([first = ""]: string[]): boolean => first === "--" || !first.startsWith("-");
+  const words = groups.filter(isWord);
+  const dropsWords = words.length === 1 || syntax.pickers?.test(words[0]?.[0] ?? "");
+  return groups
+    .filter((group) => (isWord(group) ? !dropsWords : !syntax.firstLaunchOnly.test(group[0]?.split("=", 1)[0] ?? "")))
+    .flat();
+}
