@@ -67,8 +67,8 @@ export class Pass {
 
     const sent = content.cuts.find((cut) => cut.sent && cut.offset > offset && cut.offset <= extent.end);
     if (sent) return this.take({ ...extent, end: sent.offset }, sent.offset);
-    // What follows `until` on the same line either completes it, or was glued on by the next writer.
-    if (final && until < extent.end && !this.isWhole(extent)) return this.takeUnfinished({ ...extent, end: until });
+    // What follows `until` on the same line either completes it, or is the next writer's, even if it is only the LF.
+    if (final && until <= extent.end && !this.isWhole(extent)) return this.takeUnfinished({ ...extent, end: until });
     if (extent.outcome === "terminated") return this.take(extent, extent.end + 1);
     // If the server has this line, then an earlier watcher took it for the last one.
     const wasSent = this.at.line === this.wanted - 1 && this.isWhole(extent);

@@ -113,12 +113,18 @@ describe("a writer that stops in mid-line", () => {
     expect(rig.count).toBe(first.length + later.length);
   });
 
-  test("a fragment is left out when the next writer has appended before the drain", ({ rig }) => {
-    rig.write(records("a") + fragment + records("c"));
-    expect(rig.drain({ final: true, until: records("a").length + 9 })).toEqual(numbered(0, "a"));
-    expect(rig.drain()).toEqual(numbered(1, "c"));
-    expect([...rig.gaps]).toEqual([["torn 1", 9]]);
-  });
+  test.for([
+    ["a record", records("c"), 1],
+    ["a newline", `\n${records("c")}`, 2],
+  ])(
+    "a fragment is left out when the next writer has appended %s before the drain",
+    ([, appended, number], { rig }) => {
+      rig.write(records("a") + fragment + appended);
+      expect(rig.drain({ final: true, until: records("a").length + 9 })).toEqual(numbered(0, "a"));
+      expect(rig.drain()).toEqual(numbered(number, "c"));
+      expect([...rig.gaps]).toEqual([["torn 1", 9]]);
+    },
+  );
 
   test("a last line that the server has is not sent again after a crash", ({ rig }) => {
     rig.write(records("a") + record("b"));
