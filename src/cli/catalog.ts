@@ -26,7 +26,7 @@ export const COMMANDS = {
 } as const;
 
 /** Commands that only lastword itself starts. Their names and arguments may change in any release. */
-export const INTERNAL_COMMANDS = ["watch-detached", "pane", "demo-agent"] as const;
+export const INTERNAL_COMMANDS = ["watch-detached", "demo-agent"] as const;
 
 export type CommandName = keyof typeof COMMANDS;
 

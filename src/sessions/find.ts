@@ -28,6 +28,8 @@ function matching(sessions: Session[], text: string): Session[] {
     named,
     sessions.filter(({ id }) => id.toLowerCase() === prefix),
     sessions.filter(({ id }) => prefix !== "" && id.toLowerCase().startsWith(prefix)),
+    // `run` may have printed a provisional id, which must go on working once the conversation has its own.
+    sessions.filter(({ managed }) => prefix !== "" && managed?.key.startsWith(prefix)),
   ];
   return guesses.find((guess) => guess.length > 0) ?? [];
 }

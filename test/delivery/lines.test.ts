@@ -14,7 +14,7 @@ async function closed(agent) {
   return agent.delivered();
 }
 
-describe.concurrent("lines", () => {
+describe("lines", () => {
   test("all arrive whole through a hub that takes 32 KB: smaller batches, and HTTP for a long line", async ({
     agent,
     tap,

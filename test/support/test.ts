@@ -5,14 +5,14 @@ import { Sandbox } from "./sandbox.ts";
 
 /** `test` with a `box` fixture: a sandbox that is gone, with all its processes, when the test is. */
 export const test = base.extend<{ box: Sandbox }>({
-  box: async ({ task }, use) => {
+  box: async ({ onTestFailed }, use) => {
     const box = new Sandbox();
+    let logs: string[] = [];
+    onTestFailed(() => console.log(logs.join("\n")));
     await use(box);
-    const logs = join(box.state, "logs");
-    if (task.result?.state === "fail" && existsSync(logs)) {
-      for (const name of readdirSync(logs))
-        console.log(`${name}:\n${readFileSync(join(logs, name), "utf8").slice(-4000)}`);
-    }
+    const folder = join(box.state, "logs");
+    const names = existsSync(folder) ? readdirSync(folder) : [];
+    logs = names.map((name) => `${name}:\n${readFileSync(join(folder, name), "utf8").slice(-4000)}`);
     await box.dispose();
   },
 });
