@@ -6,6 +6,7 @@ import { sizeOf } from "../transcript/scan.ts";
 import { type Evidence, isDeserted } from "./holders.ts";
 import type { Holder, Run, Session } from "./record.ts";
 import { MAIN_STREAM, savedStream } from "./streams.ts";
+import { crossesThreshold } from "./threshold.ts";
 
 function isGone({ process, sessionLock }: Holder): boolean {
   if (poll(process) === "gone") return true;
@@ -36,11 +37,15 @@ export function checkTranscript(path: string | null): void {
 
 /** Looks at a session's processes and transcript. Polling never writes, so "last alive" is its last hook or line. */
 export function gatherEvidence(db: Database, session: Session | null, transcriptPath: string | null): Evidence {
-  const lastLineAt = session ? (savedStream(db, session.id, MAIN_STREAM)?.savedAt ?? 0) : 0;
+  const evidence = { realm: currentRealm(), gone: [], lastAliveAt: 0, transcriptSize: transcriptSize(transcriptPath) };
+  if (!session) return evidence;
+  const { id, vendor, run, crossed } = session;
+  const gone = goneHolders(run);
+  const isOver = run.end ? !run.end.settled : isDeserted(run, { ...evidence, gone });
   return {
-    realm: currentRealm(),
-    gone: session ? goneHolders(session.run) : [],
-    lastAliveAt: Math.max(session?.run.lastSeenAt ?? 0, lastLineAt),
-    transcriptSize: transcriptSize(transcriptPath),
+    ...evidence,
+    gone,
+    lastAliveAt: Math.max(run.lastSeenAt, savedStream(db, id, MAIN_STREAM)?.savedAt ?? 0),
+    crossedUnseen: isOver && !crossed && crossesThreshold(vendor, transcriptPath),
   };
 }

@@ -1,7 +1,7 @@
 import { type Identity, isFromEarlierBoot, isSameProcess } from "../process/identity.ts";
 import type { Realm } from "../process/table.ts";
 import type { Holder, Run, Step } from "./record.ts";
-import { closeRun, type Ending, type Opening, openNextRun, PARENT_EXITED } from "./run.ts";
+import { closeRun, cross, type Ending, type Opening, openNextRun, PARENT_EXITED } from "./run.ts";
 
 /** What was seen of a session just before a transition. "Gone" is for ever, so it cannot go stale. */
 export interface Evidence {
@@ -10,6 +10,8 @@ export interface Evidence {
   /** When the run was last known alive. */
   lastAliveAt: number;
   transcriptSize: number;
+  /** The run is over, and its transcript crossed the threshold before any watcher saw it. */
+  crossedUnseen?: boolean;
 }
 
 export function holds(run: Run, process: Identity): boolean {
@@ -46,6 +48,7 @@ export function dropGoneHolders(step: Step, evidence: Evidence): void {
 export function join(step: Step, opening: Opening, evidence: Evidence): void {
   const { holder } = opening;
   const isHolder = (): boolean => holder !== null && holds(step.session.run, holder.process);
+  if (evidence.crossedUnseen) cross(step);
   if (!isHolder()) dropGoneHolders(step, evidence);
   openNextRun(step, opening, evidence.transcriptSize);
   if (holder && !isHolder()) step.session.run.holders.push(holder);

@@ -84,6 +84,11 @@ export function openNextRun(step: Step, opening: Opening, transcriptSize: number
   announce(step);
 }
 
+export function cross(step: Step): void {
+  step.session.crossed = true;
+  announce(step);
+}
+
 /** Queues the run's start, once the transcript has crossed the threshold. Until then nothing at all is owed. */
 export function announce(step: Step): void {
   const { run, crossed, excluded, loneSubagent, title } = step.session;

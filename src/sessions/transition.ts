@@ -8,6 +8,7 @@ import type { Drain, Owed, OwedDetail, Session, Step, Title } from "./record.ts"
 import {
   announce,
   closeRun,
+  cross,
   type Ending,
   endedByLastword,
   finishSubagent,
@@ -101,8 +102,7 @@ function take(step: Step, event: SessionEvent): void {
       break;
     }
     case "crossed":
-      session.crossed = true;
-      announce(step);
+      cross(step);
       break;
     case "titled":
       if (!session.excluded) retitle(step, event.title);

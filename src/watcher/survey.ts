@@ -6,14 +6,13 @@ import { transcriptSize } from "../sessions/evidence.ts";
 import type { Session } from "../sessions/record.ts";
 import { drainTo } from "../sessions/run.ts";
 import { apply } from "../sessions/store.ts";
+import { THRESHOLD, weightOf } from "../sessions/threshold.ts";
 import { givenTitles, titleFrom } from "../sessions/titles.ts";
 import type { SessionEvent } from "../sessions/transition.ts";
 import { type Chunk, Tailer } from "../transcript/tailer.ts";
 import { readLine, VENDORS } from "../vendors/index.ts";
 import type { Reading } from "../vendors/vendor.ts";
 
-/** Lines that are not known bookkeeping count too, so a format that we do not know fails towards being recorded. */
-const THRESHOLD_LINES = 10;
 const MAX_LINES_SEARCHED_FOR_TITLE = 2000;
 const READ_LIMITS = { maxLines: 50, maxBytes: 256 * 1024 };
 
@@ -37,7 +36,8 @@ export class Survey {
       if (!chunk) return session;
       const readings = chunk.lines.map(({ text }) => readLine(VENDORS[session.vendor], text));
       const counted =
-        (chunk.rebased?.offset === 0 ? 0 : this.counted) + readings.filter(({ role }) => role !== "bookkeeping").length;
+        (chunk.rebased?.offset === 0 ? 0 : this.counted) +
+        readings.reduce((sum, reading) => sum + weightOf(reading), 0);
       session = this.commit(session, findings(session, readings, counted));
       this.counted = counted;
       this.tailer?.advance(chunk);
@@ -101,7 +101,7 @@ export class Survey {
 function findings({ crossed }: Session, readings: Reading[], counted: number): SessionEvent[] {
   const entries = readings.flatMap((reading) => reading.entries);
   const prompt = entries.find((entry) => entry.kind === "prompt");
-  if (!crossed && !prompt && counted < THRESHOLD_LINES) return [];
+  if (!crossed && counted < THRESHOLD) return [];
   const titles = [prompt && titleFrom(prompt.text, "prompt"), ...givenTitles(entries)];
   const events = titles.flatMap((title): SessionEvent[] => (title ? [{ type: "titled", title }] : []));
   return crossed ? events : [{ type: "crossed" }, ...events];

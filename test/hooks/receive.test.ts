@@ -127,6 +127,26 @@ describe.concurrent("a hook", () => {
     expect(tap.lines()).toEqual(lines);
   });
 
+  test("that resumes a run which no watcher had looked at still gives that run its start, lines and end", async ({
+    agent,
+    tap,
+    box,
+    expect,
+  }) => {
+    await agent.start();
+    kill((await agent.row()).watcher_pid);
+    await until(() => watchers(box).length === 0);
+    const lines = agent.write(prompt("Add a retry"));
+    agent.append('{"type":"assist');
+    await agent.die();
+    const resumed = agent.resumed();
+    await resumed.start("resume");
+    lines.push(...resumed.write(prompt("Go on")));
+    await resumed.die();
+    expect(await resumed.delivered()).toMatchObject({ gaps: 1 });
+    expect([tap.story(), tap.lines()]).toEqual([["start", "lines", "end", "start", "lines", "end"], lines]);
+  });
+
   test("from a second holder, or a late one from an earlier run, leaves the live session open", async ({
     agent,
     tap,
