@@ -99,7 +99,7 @@ test("someone else's end stops every watcher and waits for their drains; a start
   const start = api.hook("session-start");
   subagent.socket.terminate();
   await main.invoke("SendTranscriptBatch2", batchOf(["last"]));
-  expect(await api.session()).toMatchObject({ status: "active", lines: 1 });
+  expect(await api.session()).toMatchObject({ status: "active", lines: 1, runs: [{ end_reason: null }] });
   await main.invoke("WatcherDrainComplete", ID, null);
   await Promise.all([end, start]);
   expect((await api.session()).runs.map((run) => run.end_reason)).toEqual(["clear", null]);
