@@ -1,7 +1,7 @@
 import { blockScalar, elementText, headerValue, quotedValue } from "./delimited.ts";
-import { kindOf, MAX_NAME_LENGTH, NAME_NEEDLES, type Name } from "./names.ts";
+import { type Kind, kindOf, MAX_NAME_LENGTH, NAME_NEEDLES, type Name } from "./names.ts";
 import { endOf, matchAt, type Rule, type Span } from "./rule.ts";
-import { unquotedValue } from "./unquoted.ts";
+import { isPlainlyHarmless, type Joint, unquotedValue } from "./unquoted.ts";
 
 /** Values under secret-sounding names: in env, YAML, INI, TOML, XML, code, headers, query strings and flags. */
 export function assignmentRule(): Rule {
@@ -16,7 +16,11 @@ export function assignmentRule(): Rule {
     suspects(json, start, end) {
       const name = nameAround(json, start, end);
       const match = name && matchAt(separator, json, name.end);
-      return name !== null && match !== null && (match.groups?.pair !== undefined || joins(json, name, match));
+      if (!name || !match) return false;
+      if (match.groups?.pair) return true;
+      if (!joins(json, name, match)) return false;
+      const isSimple = /^ ?[:=] ?$/.test(match[0]) && !isHeader(name);
+      return !isSimple || !isPlainlyHarmless(json, name, name.end + match[0].length, jointOf(match));
     },
   };
 }
@@ -29,7 +33,7 @@ function separatorPattern(): RegExp {
     // The value in a field of its own, as Kubernetes, Terraform and .NET have it
     String.raw`${quote}(?:,|: ?\{|(?=\s|\\+[nrt]))(?:\s|\\{1,32}[nrt]){0,60}${quote}[Vv]alue${quote} ?[:=] ?`,
     // name = value, "name": value, env["name"] = value, name: string = value
-    String.raw`${quote}\]?${type}${space}(?<sign>:=|=>|\?=|=(?![=~])|:(?!:))${space}`,
+    String.raw`${quote}(?:\]|\*\*)?${type}${space}(?<sign>:=|=>|\?=|=(?![=~])|:(?!:))(?:\*\*(?= ))?${space}`,
     String.raw`(?<pair>\\{0,64}["'], ?)(?=\\{0,64}["'])`,
     "(?<tag>>)",
     "(?<space> (?<verb>is:? )?)",
@@ -49,8 +53,14 @@ function nameAround(text: string, needleStart: number, needleEnd: number): Name 
   // The letter of an escaped line break is no part of the name.
   if (start < needleStart && text[start - 1] === "\\" && "nrt".includes(text.charAt(start))) start++;
   const name = text.slice(start, end);
-  const kind = name === "key" && /[?&]/.test(text.charAt(start - 1)) ? "key" : kindOf(name);
+  const kind = kindOf(name) ?? (name.length === 3 ? kindOfBareKey(text, start) : null);
   return kind && { text: name, kind, start, end };
+}
+
+/** `key` alone says nothing, except as a query parameter or in a name of several words. */
+function kindOfBareKey(text: string, start: number): Kind | null {
+  if (matchAt(/(?<=[?&])key/y, text, start)) return "key";
+  return matchAt(/(?<=(?:api|access|secret|license) )key/iy, text, start) ? "token" : null;
 }
 
 /** `[\w.-]`, without the cost of a regex for each character. */
@@ -70,21 +80,29 @@ function joins(text: string, name: Name, { groups = {} }: RegExpExecArray): bool
   if (groups.pair) return isFlag || follows(SETTER_CALL);
   if (groups.verb) return name.kind === "password" || name.kind === "token";
   if (groups.space) return isFlag || name.text === "requirepass" || follows(SETTER_COMMAND);
-  // Test runners print "PASS: name".
-  return !(name.text === "PASS" && groups.sign === ":");
+  // Test runners print "PASS: name", and grep prints "/etc/passwd:line".
+  return groups.sign !== ":" || !(name.text === "PASS" || follows(/(?<=\w\/)\w/y));
 }
 
 function valueAfter(text: string, name: Name, separator: RegExpExecArray): Span | null {
-  const { sign = ":", space, verb, tag } = separator.groups ?? {};
   const start = name.end + separator[0].length;
-  if (tag) return elementText(text, name.kind, start);
+  if (separator.groups?.tag) return elementText(text, name.kind, start);
 
-  const quoted = quotedValue(text, name.kind, start, separator[0]);
+  // A formatter puts a long string on a line of its own. After YAML's `name:`, that line would be the next key.
+  const mayWrap = /["'=]/.test(separator[0]);
+  const quoted = quotedValue(text, name.kind, mayWrap ? endOf(/\r?\n[ \t]{1,60}/y, text, start) : start, separator[0]);
   if (quoted !== undefined) return quoted;
   if (matchAt(/[|>][+-]?\r?\n/y, text, start)) return blockScalar(text, name.kind, start);
-  if (verb) return unquotedValue(text, name, start, "sentence");
-  if (space) return unquotedValue(text, name, start, "argument");
-  if (name.kind === "authorization" || name.kind === "cookie") return headerValue(text, name, start);
-  if (sign === ":") return unquotedValue(text, name, start, separator[0] === ":" ? "terse" : "colon");
-  return unquotedValue(text, name, start, separator[0] === "=" ? "tight" : "spaced");
+  if (isHeader(name) && !separator.groups?.space) return headerValue(text, name, start);
+  return unquotedValue(text, name, start, jointOf(separator));
+}
+
+function isHeader({ kind }: Name): boolean {
+  return kind === "authorization" || kind === "cookie";
+}
+
+function jointOf({ 0: separator, groups = {} }: RegExpExecArray): Joint {
+  if (groups.space) return groups.verb ? "sentence" : "argument";
+  if ((groups.sign ?? ":") === ":") return separator === ":" ? "terse" : "colon";
+  return separator === "=" ? "tight" : "spaced";
 }

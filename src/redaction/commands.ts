@@ -29,6 +29,8 @@ export function commandRules(): Rule[] {
     argument([" -p"], after(" -p"), within(String.raw`mysql\w{0,6}|mariadb(?:-\w{1,6})?`)),
     argument([" -p"], after(" -p ?"), /sshpass $/),
     argument([" -p"], after(" -p "), within("(?:docker|podman|az|registry) login|mongo(?:sh|dump|restore)")),
+    argument([" -b "], after(" -b (?=.{1,60}=)"), within("curl")),
+    argument(["oracle:thin:"], /oracle:thin:\w{1,60}\/([^\s"\\]{1,200})(?=@)/y),
     argument([" -a "], after(" -a "), within("redis-cli")),
     argument(["identified by "], /identified by \\*["']([^"'\\\n]{1,200})/iy),
     argument(["password '"], /password '([^'\n]{1,200})(?=')/iy, /(?:user|role|with|login|encrypted) [^\n;]{0,80}$/i),

@@ -18,13 +18,13 @@ export class Fields {
   constructor(private readonly maskContent: (text: string) => string) {}
 
   key(name: string): string {
-    const own = kindOf(name);
+    const masked = this.maskContent(name);
+    const own = kindOf(masked);
     const kind = /^(?:parameter)?value$/i.test(name) ? this.announced : own;
     this.endObject();
     this.kind = kind;
     this.announced = own;
     this.holdsName = /^(?:name|(?:parameter)?key)$/i.test(name);
-    const masked = this.maskContent(name);
     // Two masked keys must not become one.
     return masked === name || ++this.maskedKeys === 1 ? masked : `${masked} ${this.maskedKeys}`;
   }
@@ -33,12 +33,12 @@ export class Fields {
     const kind = text.startsWith("--") ? this.kind : (this.flagged ?? this.kind);
     const isKeyLine = this.inPrivateKey && continuesPrivateKey(text);
     this.inPrivateKey = isKeyLine || opensPrivateKey(text);
-    this.announced = this.holdsName ? kindOf(text) : null;
     this.flagged = text.length < 40 && /^--(?!no-)[a-z-]+$/.test(text) ? kindOf(text) : null;
     if (isKeyLine) return text.trim().length > 1 ? REDACTED : text;
     // What is left after masking the content is judged too, since a second masking would see only that.
     const content = kind && secretStart(kind, text) >= 0 ? text : this.maskContent(text);
     const start = kind ? secretStart(kind, content) : -1;
+    this.announced = this.holdsName ? kindOf(content) : null;
     return start < 0 ? content : content.slice(0, start) + REDACTED;
   }
 

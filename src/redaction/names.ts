@@ -37,9 +37,9 @@ const KEYWORD =
 /** Words after the keyword that still mean the secret itself. */
 const VARIANT =
   /^(?:value|val|base|b|hex|raw|plain|plaintext|text|string|str|data|header|hash|prod|production|dev|test|staging|live|old|new|confirm|confirmation)$/;
-/** Words after the keyword, in an environment variable, that make it a fact about a secret. */
+/** Words after the keyword that make it a fact about a secret. */
 const ABOUT =
-  /^(?:file|path|dir|url|uri|endpoint|host|port|name|id|arn|type|mode|method|provider|user|username|email|prefix|length|len|size|count|limit|ttl|timeout|expiry|expires|expiration|enabled|required|sock|env|var|helper|algorithm|version|regex|pattern|field|domain|issuer|audience|scope|error|store)s?$/;
+  /^(?:file|path|dir|url|uri|endpoint|host|port|name|id|arn|type|mode|method|provider|user|username|email|prefix|length|len|size|count|limit|ttl|timeout|expiry|expires|expiration|enabled|required|sock|env|var|helper|algorithm|version|regex|pattern|field|domain|issuer|audience|scope|error|store|at|date|time|link|label|hint|message|policy|source|ref|input|class|selector|option)s?$/;
 const NOT_A_CREDENTIAL =
   /(?:page|next|continuation|cancel|cancellation|sync|resume|max|num|total|input|output|eos|bos|pad|unk|stop|start|end|public|pub|publishable|cache|idempotency|primary|foreign|sort|partition|dedupe?|group|row|object|host|storage)(?:token|key)s?$|withcredentials$/;
 
@@ -63,50 +63,42 @@ export function kindOf(name: string): Kind | null {
 }
 
 function classify(name: string): Kind | null {
-  const words =
-    name
-      .replace(/([a-z])([A-Z])/g, "$1 $2")
-      .toLowerCase()
-      .match(/[a-z]+/g) ?? [];
+  const spaced = name.replace(/(?<=[a-z])(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z])/g, " ").toLowerCase();
+  const words = spaced.match(/[a-z]+/g) ?? [];
   const isEnvironment = isEnvironmentName(name);
   let isQualified = false;
   for (let last = words.at(-1); last !== undefined && !KEYWORD.test(last); last = words.at(-1)) {
-    if (!VARIANT.test(last)) {
-      if (!isEnvironment || ABOUT.test(last)) return null;
-      isQualified = true;
-    }
+    if (ABOUT.test(last)) return null;
+    isQualified ||= !VARIANT.test(last);
     words.pop();
   }
   const kind = classifyStem(words, isEnvironment);
-  return isQualified && kind ? (kind === "password" ? "token" : "key") : kind;
+  if (!isQualified || !kind) return kind;
+  // `password_admin`, `STRIPE_KEY_EU`: a word that we do not know makes the name one step less telling.
+  return kind === "password" ? "token" : isEnvironment ? "key" : null;
 }
+
+const PASSWORD_STEMS = [
+  /(?:pass(?:word|wd|phrase|code)s?|pwd|secret)$/,
+  /(?:api|access|secret|priv(?:ate)?|signing|encryption|master|license|account|auth|subscription|app|client)key$/,
+  /(?:access|refresh|auth|api|bearer|bot|session|secret|private|security|github|npm)token$/,
+  /(?:db|pg|sql|ssh|smtp|mail|ftp|redis|user|admin|root|store|key|require|auth)(?:pass|pw)$/,
+];
 
 function classifyStem(words: string[], isEnvironment: boolean): Kind | null {
   const stem = words.join("");
   const last = words.at(-1) ?? "";
+  const isAlone = words.length === 1;
   if (NOT_A_CREDENTIAL.test(stem) || stem === "oldpwd") return null;
-  if (/(?:pass(?:word|wd|phrase|code)s?|pwd|secret)$/.test(stem)) return "password";
-  if (
-    /(?:api|access|secret|private|priv|signing|encryption|master|license|account|auth|subscription|app|client)key$/.test(
-      stem,
-    )
-  )
-    return "password";
-  if (/(?:access|refresh|auth|api|bearer|bot|session|secret|private|security|github|npm)token$/.test(stem))
-    return "password";
-  if (/(?:db|pg|sql|ssh|smtp|mail|ftp|redis|user|admin|root|store|key|require|auth)(?:pass|pw)$/.test(stem))
-    return "password";
-  if (isEnvironment && /^(?:token|pass|pw)$/.test(last) && stem !== "pass") return "password";
-  if (last === "pat") return "key";
+  if (PASSWORD_STEMS.some((pattern) => pattern.test(stem))) return "password";
+  if (stem === "pass") return "token";
+  if (isEnvironment && /^(?:token|pass|pw)$/.test(last)) return "password";
   if (last === "authorization") return "authorization";
   if (/^cookies?$/.test(last)) return "cookie";
-  if (
-    stem === "pass" ||
-    /token$|(?:api|auth|access)(?:token|key)s$/.test(stem) ||
-    /^(?:auth|creds?|credentials?|secrets)$/.test(last)
-  )
-    return "token";
-  if (/^(?:key|salt)$/.test(last))
-    return isEnvironment && words.length > 1 ? "token" : words.length > 1 || isEnvironment ? "key" : null;
-  return null;
+  if (/token$|(?:api|auth|access)(?:token|key)s$/.test(stem)) return "token";
+  if (/^(?:auth|creds?|credentials?|secrets)$/.test(last)) return "token";
+  if (last === "pat") return "key";
+  if (last !== "key" && last !== "salt") return null;
+  if (isEnvironment) return isAlone ? "key" : "token";
+  return isAlone ? null : "key";
 }

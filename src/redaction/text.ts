@@ -4,7 +4,7 @@ import { privateKeyRule } from "./private-keys.ts";
 import { matchAt, REDACTED, type Rule } from "./rule.ts";
 import { Search } from "./search.ts";
 import { tokenRules } from "./tokens.ts";
-import { urlRule } from "./urls.ts";
+import { driverAddressRule, urlRule } from "./urls.ts";
 
 /** Some JSON writers escape `=`, `&`, `+`, quotes or slashes, and behind that could be anything. */
 const needlessEscapes: Rule = {
@@ -23,6 +23,7 @@ function search(): Search {
     privateKeyRule(),
     ...tokenRules(),
     urlRule,
+    driverAddressRule,
     ...commandRules(),
     assignmentRule(),
     needlessEscapes,

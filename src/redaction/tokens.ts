@@ -47,7 +47,7 @@ export function tokenRules(): Rule[] {
       AMBIGUOUS,
       /(?=.{0,40}?[A-Za-z0-9]{8})[a-z][\w.-]{2,7}[\w-]{16,100}/y,
       BODY,
-      (body) => /^[A-Za-z0-9]{32}/.test(body) || looksRandom(body),
+      (body) => /^(?:[A-Za-z0-9]{32}|(?=[A-Za-z]*\d)[A-Za-z0-9]{20})/.test(body) || looksRandom(body),
     ),
     token("sntrys_ ops_ey glc_ey xoxd- fm2_ atatt3 atctt3", /[\w+/=-]{40}/y, BASE64_BODY),
     token("akia asia abia acca", /(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Za-z0-9])/y, /(?:)/y),
@@ -62,6 +62,7 @@ export function tokenRules(): Rule[] {
     jwt(),
     telegramBot(),
     bearer(),
+    basic(),
   ];
 }
 
@@ -93,6 +94,18 @@ function bearer(): Rule {
     find(text, _start, start) {
       const head = matchAt(/[\w.~+/-]{16,64}/y, text, start)?.[0];
       return head && /\d/.test(head) ? { start, end: endOf(/[\w.~+/=|-]*/y, text, start) } : null;
+    },
+  };
+}
+
+/** Away from a header's name, only decoding tells credentials from the next word of a sentence. */
+function basic(): Rule {
+  return {
+    needles: ["basic "],
+    find(text, _start, start) {
+      const head = matchAt(/[A-Za-z0-9+/]{12,200}/y, text, start)?.[0];
+      const isCredentials = head && /^[ -~]+:[ -~]+$/.test(Buffer.from(head, "base64").toString("latin1"));
+      return isCredentials ? { start, end: endOf(BASE64_BODY, text, start) } : null;
     },
   };
 }

@@ -11,9 +11,9 @@ export function unquotedValue(text: string, name: Name, start: number, joint: Jo
   const word = head.slice(0, endOfWord(head, 0));
   const rest = head.slice(word.length);
   if (joint === "sentence" && !/\d/.test(word)) return null;
-  if (joint === "argument" && (/^(?:-|(?:[A-Z_]+|flag|option|argument|and)$)/.test(word) || isProse(`${word} `)))
+  if (joint === "argument" && (/^(?:-|(?:[A-Z_]+|flags?|options?|arguments?|and)$)/.test(word) || isProse(`${word} `)))
     return null;
-  if (secretStart(name.kind, word) < 0 || isCode(name.text, joint, word, rest)) return null;
+  if (isHarmless(name, joint, word, rest)) return null;
 
   const isSeveralWords =
     (joint === "colon" || joint === "spaced") && /^[A-Za-z'-]+,?$/.test(word) && /^ [^\s#]/.test(rest);
@@ -23,6 +23,19 @@ export function unquotedValue(text: string, name: Name, start: number, joint: Jo
   const startsLine = /^[a-z]/.test(name.text) && matchAt(/(?<=(?:^|\n)[ \t]{0,40})/y, text, name.start) !== null;
   const isSetting = (startsLine || isEnvironmentName(name.text)) && !isProse(line) && !/[(=]/.test(line);
   return isSetting ? { start, end: endOf(/[^\r\n"\\]*/y, text, start) } : null;
+}
+
+/** For undecoded JSON: whether the value is a word with no escape in it that `unquotedValue` would pass. Code is full of these. */
+export function isPlainlyHarmless(json: string, name: Name, start: number, joint: Joint): boolean {
+  const plain = matchAt(/[A-Za-z_$][\w$.()[\]<>,;:]{0,80}(?= |\\n)/y, json, start)?.[0];
+  if (!plain) return false;
+  const head = json.slice(start, start + plain.length + 40);
+  const word = head.slice(0, endOfWord(head, 0));
+  return isHarmless(name, joint, word, head.slice(word.length));
+}
+
+function isHarmless(name: Name, joint: Joint, word: string, rest: string): boolean {
+  return secretStart(name.kind, word) < 0 || isCode(name.text, joint, word, rest);
 }
 
 /** At a space, a closing quote, an escaped line break, or where the next parameter or field begins. */

@@ -32,3 +32,13 @@ function credentialsIn(url: string): Span | null {
   const slashed = /^(?!git@)[\w.%@+-]*:(?![\d$]*[/?#'),]|\$?\{)(?=[^@]+@[\w[])/.exec(url);
   return slashed ? { start: slashed[0].length, end: url.indexOf("@", colon) } : null;
 }
+
+/** Go's MySQL driver has no scheme: `user:password@tcp(host)/database`. */
+export const driverAddressRule: Rule = {
+  needles: ["@tcp("],
+  find(text, end) {
+    const password = /\w:([^\s"'`:]+)$/.exec(text.slice(Math.max(0, end - 100), end))?.[1];
+    return password && !isPlaceholder(password) ? { start: end - password.length, end } : null;
+  },
+  suspects: () => true,
+};

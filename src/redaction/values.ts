@@ -8,7 +8,7 @@ const REFERENCE =
   /^(?:\$[A-Za-z_]\w*$|\$\d$|\$[{(]|[#%]?\{[\w{ .[\]'"]*(?:\}|$)|%\(?\w*\)?[sdvq%]$|<[\w %=/.-]*(?:>|$)|\$env:|op:\/\/|-{4,5} ?BEGIN)/;
 const BLANKED = /^(?:[*xX•.…_:-]*|\[?(?:redacted|omitted|masked|hidden|filtered)\]?)$/i;
 const KEYWORD_OR_TYPE =
-  /^(?:true|false|yes|no|on|off|null|nil|none|undefined|required|optional|string|str|text|bytes|bool|boolean|int|number|any|unknown|object|varchar|write|read|inherit)$/i;
+  /^&?(?:true|false|yes|no|on|off|null|nil|none|undefined|required|optional|string|str|text|bytes|bool|boolean|int|number|any|unknown|object|varchar|write|read|inherit)$/i;
 const PATH = /^(?:[.~]{0,2}\/[a-z0-9_./-]*|\/(?:home|Users|tmp|var|etc|run)\/.*)$/;
 const COMMON_WORD = /\b(?:the|an?|of|for|to|is|was|be|if|or|not|must|your|please|that|with|from|has)\b/i;
 
@@ -52,5 +52,8 @@ export function secretStart(kind: Kind, value: string): number {
 
 function isTokenLike(value: string): boolean {
   if (value.length < 8 || /\s|^https?:\/\//.test(value)) return false;
-  return /[\d:!@#+=]/.test(value) || (/[A-Za-z]{20}/.test(value) && !/^[A-Za-z][a-z]+(?:[A-Z][a-z]+)+$/.test(value));
+  return (
+    /[\d:!@#+=]|^[a-z]{12,}$/.test(value) ||
+    (/[A-Za-z]{20}/.test(value) && !/^[A-Za-z][a-z]+(?:[A-Z][a-z]+)+$/.test(value))
+  );
 }

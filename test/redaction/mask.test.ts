@@ -41,6 +41,7 @@ describe("secrets", () => {
   test.for([
     ["postgres://app:hunter2@db/app", "postgres://app:[REDACTED]@db/app"],
     ["A=1 DB_PASSWORD=a;b,c&d B=2", "A=1 DB_PASSWORD=[REDACTED] B=2"],
+    [`send Basic ${btoa("me:hunter2")} along`, "send Basic [REDACTED] along"],
     ["?token=abc123def456&page=2", "?token=[REDACTED]&page=2"],
     ['password = "two \\" words" # note', 'password = "[REDACTED]" # note'],
     ["passphrase: correct horse battery\nnext: 1", "passphrase: [REDACTED]\nnext: 1"],

@@ -53,6 +53,10 @@ mongodb+srv://app:§@cluster0.example.net/?retryWrites=true
 smtp://me@example.com:§@mail.example.com
 git clone https://x-access-token:§@example.com/a/b.git
 DB_PASSWORD=§
+app:§@tcp(db:3306)/app
+jdbc:oracle:thin:app/§@db:1521:x
+**Password:** §
+curl -b 'sid=§' example.com
 export PGPASSWORD='§' && psql
 MYSQL_PWD=§ mysql
 SMTP_PASS="§"
@@ -106,7 +110,7 @@ Set-Cookie: sid=§; Path=/; HttpOnly
 {"set-cookie":["a=1","sid=§"]}`
   .split("\n")
   .slice(1)
-  .concat("- name: DB_PASSWORD\n  value: §", "password: |\n  §\nnext: 1", "password\t=\t§");
+  .concat("- name: DB_PASSWORD\n  value: §", "password: |\n  §\nnext: 1", "password\t=\t§", 'const apiKey =\n  "§";');
 
 export const PASSWORDS = [
   "hunter2",
@@ -124,6 +128,8 @@ export const WEAK_PLACES = [
   '{"auths":{"example.com":{"auth":"§"}}}',
   "STRIPE_KEY=§",
   "API_KEY_OPENAI=§",
+  "password_admin: §",
+  "API key: §",
   'mapsKey = "§"',
   "https://example.com/v1?key=§",
   "https://example.com/blob?sv=1&sig=§",
@@ -178,6 +184,9 @@ def connect(host, password=None): secret = pair[:32]
 function take(accessToken: string): void; const TOKEN_CHARACTERS = /^[a-z0-9]+$/
 self._passphrase = entered
 {password:e,withCredentials:r.withCredentials}
+password: &str
+/etc/passwd:root:x:0:0
+{"password_changed_at":"2026-01-01T00:00:00Z"} Basic authentication
 id-token: write
 key={item.id} primary_key=True`
   .split("\n")
