@@ -18,6 +18,16 @@ const signalrWithoutRequire = {
   },
 };
 
+/** We speak HTTP/1.1 and send only buffers. undici loads `node:http2` regardless, which costs each watcher 1 MB. */
+const undiciWithoutExtras = {
+  name: "undici-without-extras",
+  setup(bundler) {
+    bundler.onLoad({ filter: /undici[\\/]lib[\\/](dispatcher[\\/]client-h2|web[\\/]fetch[\\/]body)\.js$/ }, () => ({
+      contents: "",
+    }));
+  },
+};
+
 const commands = readdirSync(join(root, "src/cli/commands")).map((file) => ({
   in: `src/cli/commands/${file}`,
   out: `commands/${file.replace(/\.ts$/, "")}`,
@@ -41,7 +51,7 @@ const builds = [
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 400,
-    plugins: [signalrWithoutRequire],
+    plugins: [signalrWithoutRequire, undiciWithoutExtras],
   }),
 ];
 

@@ -74,7 +74,12 @@ export class HttpClient {
 function connectTo(url: URL): Client {
   const dial = dialThroughProxy(url);
   // undici's own timers are off because `send` has a deadline for the whole exchange.
-  const options: Client.Options = { maxResponseSize: MAX_ANSWER_BYTES, headersTimeout: 0, bodyTimeout: 0 };
+  const options: Client.Options = {
+    allowH2: false,
+    maxResponseSize: MAX_ANSWER_BYTES,
+    headersTimeout: 0,
+    bodyTimeout: 0,
+  };
   if (dial) options.connect = (_options, callback) => dial(callback as Parameters<typeof dial>[0]);
   return new Client(url.origin, options);
 }

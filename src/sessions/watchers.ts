@@ -5,8 +5,8 @@ import { spawnDetached } from "../process/spawn.ts";
 // Each session has one seat for a watcher. Whoever is about to start one reserves the seat in a transaction and spawns
 // after it, so simultaneous hooks start one watcher, and a reservation dies with the process that made it.
 
-/** A small young generation and no optimising WebAssembly compiler: a watcher waits far more than it computes. */
-const WATCHER_NODE_FLAGS = ["--max-semi-space-size=1", "--liftoff-only"];
+/** A small young generation, one helper thread and no optimising WebAssembly compiler: a watcher waits far more than it computes. */
+const WATCHER_NODE_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only"];
 
 interface Seat {
   process: Identity;

@@ -1,5 +1,5 @@
 /** A longer step between two readings means that the machine slept, or that this process was stopped. */
-const LONGEST_STEP_MS = 2000;
+const LONGEST_STEP_MS = 7000;
 
 /** Counts the time that this process has been running for. It must be read more often than `LONGEST_STEP_MS`. */
 export class AwakeClock {

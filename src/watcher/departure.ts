@@ -27,6 +27,10 @@ export class Departure {
     this.signal ??= { at: performance.now(), graceMs: signal === "SIGINT" ? 0 : SIGNAL_GRACE_MS };
   }
 
+  get isNear(): boolean {
+    return this.reason !== null || this.signal !== null;
+  }
+
   get isOverBudget(): boolean {
     return performance.now() >= this.deadline;
   }

@@ -9,7 +9,7 @@ import { AwakeClock } from "./awake-clock.ts";
 import type { Observation } from "./decide.ts";
 
 /** A death is dated to its discovery only if the agent was seen alive this recently. */
-const FRESH_SIGHTING_MS = 1000;
+const FRESH_SIGHTING_MS = 7000;
 
 /** Polls a run's processes and keeps its times. It only reads, so an idle watcher never touches the disk. */
 export class Observer {

@@ -11,7 +11,7 @@ import { Observer } from "./observer.ts";
 import { Survey } from "./survey.ts";
 import { Transcripts } from "./transcripts.ts";
 
-const SLOW_POLL_MS = 1000;
+const SLOW_POLL_MS = 900;
 
 export interface Wakers {
   /** Turns the watch loop at once. */
@@ -68,6 +68,19 @@ export class RunKeeper {
     const decision = decide(this.session, seen);
     if (decision === "settle") this.follow(this.survey.settle(this.session));
     else if (decision) this.follow(apply(this.db, this.session.id, decision));
+  }
+
+  /** Whether nothing is under way that the next turn must follow up at once. */
+  get isCalm(): boolean {
+    const { managed, run } = this.session;
+    return !managed && !run.end && !run.subagents.some(({ stop }) => stop) && !this.isSurveyDue && !this.stopRequest;
+  }
+
+  /** Between turns: whether the transcript or the record has changed, or a shared daemon may have let the session go. */
+  glance(): boolean {
+    this.transcripts.check();
+    const isInDaemon = this.session.run.holders.some(({ sessionLock }) => sessionLock);
+    return this.isLookAroundDue || isInDaemon || refreshSession(this.db, this.session) !== this.session;
   }
 
   /** The server has sent `StopWatcher`. */

@@ -9,9 +9,9 @@ import { isOwnSeat } from "../sessions/watchers.ts";
 import { Bell } from "./bell.ts";
 import { DeliveryLoop } from "./delivery-loop.ts";
 import { Departure, handOver, type Reason, vacateUnlessChanged } from "./departure.ts";
+import { Pulse } from "./pulse.ts";
 import { RunKeeper } from "./run-keeper.ts";
 
-const POLL_MS = 200;
 /** Waiting for the database blocks the poll, and the next turn tries again anyway. */
 const BUSY_TIMEOUT_MS = 200;
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
@@ -20,6 +20,7 @@ const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 export async function watchSession(db: Database, session: Session, log: Log): Promise<Reason> {
   const { bell, keeper, delivery, departure } = assemble(db, session, log);
   const tolerating = toleratingFailure(log);
+  const pulse = new Pulse(bell.ring, () => tolerating(() => keeper.glance()));
   let supervisor: Supervisor | undefined;
 
   for (;;) {
@@ -33,11 +34,13 @@ export async function watchSession(db: Database, session: Session, log: Log): Pr
     const reason = supervisor?.isBusy() ? null : departure.due(keeper, delivery);
     if (reason && (tolerating(() => vacateUnlessChanged(db, keeper.session)) !== false || departure.isOverBudget)) {
       await delivery.stop();
+      pulse.stop();
       keeper.close();
       tolerating(() => handOver(db, keeper.session, reason, log));
       return reason;
     }
-    await bell.wait(POLL_MS);
+    pulse.rest(keeper.session.run.holders, keeper.isCalm && !departure.isNear);
+    await bell.wait();
   }
 }
 

@@ -54,5 +54,5 @@ test("eight hours of sleep, or a clock set back, do not count as time awake", ()
     now += step;
     return clock.read();
   });
-  expect(readings).toEqual([200, 2200, 2200, 2400]);
+  expect(readings).toEqual([200, 7200, 7200, 7400]);
 });
