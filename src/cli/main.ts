@@ -1,14 +1,13 @@
 #!/usr/bin/env node
-import { join } from "node:path";
 import { errorCode, exitCodeOf, messageOf } from "../config/errors.ts";
-import { COMMANDS, INTERNAL_COMMANDS, type Main } from "./catalog.ts";
+import { COMMANDS, INTERNAL_COMMANDS } from "./catalog.ts";
+import { loadCommand } from "./load.ts";
 import { printable } from "./terminal.ts";
 
 async function dispatch(args: string[]): Promise<void> {
   const [name = "", ...rest] = args;
   const isCommand = Object.hasOwn(COMMANDS, name) || INTERNAL_COMMANDS.some((internal) => internal === name);
-  const { main } = require(join(__dirname, "commands", `${isCommand ? name : "help"}.cjs`)) as { main: Main };
-  await main(isCommand ? rest : args);
+  await (isCommand ? loadCommand(name)(rest) : loadCommand("help")(args));
 }
 
 dispatch(process.argv.slice(2)).catch((error: unknown) => {

@@ -1,6 +1,6 @@
 import { closeSync, constants, existsSync, openSync, statSync } from "node:fs";
-import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "@photostructure/sqlite";
 import { EXIT, Failure, messageOf } from "./errors.ts";
+import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "./sqlite.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { DatabaseSync } from "@photostructure/sqlite";
 import { Failure, messageOf } from "../config/errors.ts";
 import { ensureFolder } from "../config/paths.ts";
+import { DatabaseSync } from "../config/sqlite.ts";
 
 export interface Lock {
   release(): void;
