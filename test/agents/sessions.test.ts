@@ -40,6 +40,14 @@ function fileOf(box, name: string, id: string) {
   );
 }
 
+/** Gemini takes input before it has loaded the conversation, and files such a turn elsewhere. It notes when it has. */
+async function resume(box, name, id: string) {
+  const path = fileOf(box, name, id);
+  const terminal = await openAgent(box, name, AGENTS[name].resume(toAgentId(id)));
+  if (name === "gemini") await until(() => readFileSync(path, "utf8").includes('{"$set":{"sessionId"'));
+  return terminal;
+}
+
 async function expectAllWhole(box) {
   for (const { id, transcript_path } of await box.json(["ls", "--all"])) {
     if ((await recorded(box)).some(({ session_id }) => session_id === id)) await expectWhole(box, id, transcript_path);
@@ -65,7 +73,7 @@ describe.each(AGENT_NAMES)("%s", (name) => {
     await expectAllWhole(box);
     expect(await listed(box, { id })).toMatchObject({ state: "ended", activity: null, gaps: 0, undelivered: false });
 
-    const second = await openAgent(box, name, AGENTS[name].resume(toAgentId(id)));
+    const second = await resume(box, name, id);
     await ask(second, "back again");
     await listed(box, { id, state: "running", activity: "idle" });
     await second.close();
@@ -158,12 +166,13 @@ test.for(AGENT_NAMES)(
 
     kill(pid);
     await settled(box);
-    const resumed = await openAgent(box, name, AGENTS[name].resume(toAgentId(id)));
+    const resumed = await resume(box, name, id);
     await resumed.enter("take your time DO_SLEEP");
     await toolIsRunning(box);
     await listed(box, { activity: "working" });
     await resumed.press("Escape");
-    kill((await listed(box, { activity: "idle" })).pid);
+    await listed(box, { activity: "idle" });
+    await resumed.enter(AGENTS[name].quit);
     expect((await settled(box))[0].summary).toContain("the user interrupted it");
   },
 );

@@ -4,6 +4,7 @@ import type { Sandbox } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
 
 const START_TIMEOUT_MS = 90_000;
+const ENTER_TIMEOUT_MS = 5000;
 
 /** A program in a terminal of its own, as a user would have it. The sandbox ends it. */
 export class Terminal {
@@ -48,7 +49,14 @@ export class Terminal {
     await this.shows(line);
     // Codex and Gemini take an Enter that follows fast typing for part of a paste, and show no sign of that state.
     await new Promise((resolve) => setTimeout(resolve, 500));
-    await this.press("Enter");
+    const typed = await this.screen();
+    // The screen of a program that has quit cannot be read.
+    const hasReacted = async () => (await this.screen().catch(() => "")) !== typed;
+    // Gemini drops an Enter that comes while it is still starting.
+    await until(async () => {
+      await this.press("Enter");
+      return until(hasReacted, "a reaction", ENTER_TIMEOUT_MS);
+    }, `"${line}" to be submitted`);
   }
 
   /** Closes the window, which hangs up on the program. */
