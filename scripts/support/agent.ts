@@ -41,6 +41,7 @@ export const wireId = (id: string): string => id.replaceAll("-", "");
 export class StandInAgent {
   readonly process: Started;
   private readonly answers: ((status: number | null) => void)[] = [];
+  private isGone = false;
 
   constructor(
     private readonly box: Sandbox,
@@ -54,6 +55,7 @@ export class StandInAgent {
     const stdout = this.process.child.stdout as NodeJS.ReadableStream;
     createInterface({ input: stdout }).on("line", (status) => this.answers.shift()?.(Number(status)));
     void this.process.exited.then(() => {
+      this.isGone = true;
       for (const answer of this.answers.splice(0)) answer(null);
     });
     void this.order("file", conversation.transcript);
@@ -61,6 +63,7 @@ export class StandInAgent {
 
   /** Resolves to the order's exit status, or to null if the agent died first. */
   order(order: "file" | "line" | "part" | "hook", argument: string): Promise<number | null> {
+    if (this.isGone) return Promise.resolve(null);
     this.process.child.stdin?.write(`${order} ${argument}\n`);
     return new Promise((resolve) => this.answers.push(resolve));
   }
@@ -74,6 +77,8 @@ export class StandInAgent {
   /** Resolves once the process is gone, whatever hook it may have left running. */
   end(signal: NodeJS.Signals | null): Promise<void> {
     const { child } = this.process;
+    const cause = child.signalCode ?? child.exitCode;
+    if (cause !== null) throw new Error(`The agent of ${this.conversation.id} was ended by something else (${cause}).`);
     const exited = new Promise<void>((resolve) => child.once("exit", () => resolve()));
     if (signal) child.kill(signal);
     else child.stdin?.end();
