@@ -105,8 +105,8 @@ class Planner {
     if (message) return (tmux) => this.typist.type(tmux, session, message);
     if (deserted) {
       return async (tmux) => {
-        report(this.db, session, { type: "eviction_considered" });
         if (isEvictable(session)) await this.sleep(tmux, session, "empty");
+        report(this.db, session, { type: "eviction_considered", leftAt: activeAt });
       };
     }
     if (this.every("settings", SETTINGS_EVERY_MS)) this.idleMs = loadSettings()["sessions.idleMinutes"] * 60_000;

@@ -85,6 +85,8 @@ export function describeState(session: ManagedSession): string {
   const { crash, ephemeral } = session.managed;
   if (!session.listed)
     return ephemeral ? `${label} was a one-shot, and is off the list. Its transcript stays.` : `${label} was removed.`;
+  if (session.managed.draft)
+    return `${label} was empty, so its agent was stopped. It is a draft under \`lastword ls --all\`.`;
   if (crash) return `${label} crashed (${crash.note}). \`lastword restart ${label}\` revives it.`;
   if (session.state === "parked") return `${label} is parked. \`lastword restart ${label}\` revives it.`;
   return `${label} is ${session.state}. \`lastword attach ${label}\` opens it.`;

@@ -10,7 +10,7 @@ import { callerEnvironment, savedEnvironment } from "../environment.ts";
 import { checkRoomFor, newMessage } from "../inbox.ts";
 import { LaunchPane, tmuxNameOf } from "../pane.ts";
 import { follow, intend, supervise } from "../records.ts";
-import { isEvictable, STOP_TIMEOUT_MS } from "../sleep.ts";
+import { STOP_TIMEOUT_MS } from "../sleep.ts";
 import { freeSlots } from "../slots.ts";
 import { hasPaneEnded } from "../stopping.ts";
 import { becomeCaller, type Desk, findManaged } from "./desk.ts";
@@ -68,16 +68,10 @@ export async function attach(desk: Desk, text: string): Promise<void> {
       if (session) intend(db, session, { type: "detach", client, at: Date.now() });
     });
   }
-  const session = await follow(
-    db,
-    key,
-    STOP_TIMEOUT_MS,
-    (left) => destinationOf(left) === left.state || destinationOf(left) === "hibernated",
-  );
-  if (!session) return;
-  const isLeaving = session.state !== "parked" && session.state !== "crashed" && isEvictable(session);
-  const draft = "While it is empty and unnamed it is kept only as a draft, under `lastword ls --all`.";
-  say(isLeaving ? `Detached from ${labelOf(session)}. ${draft}` : describeState(session));
+  const isSettled = ({ state, managed }: ManagedSession): boolean =>
+    state !== "stopping" && !(state === "running" && managed.deserted);
+  const session = await follow(db, key, STOP_TIMEOUT_MS, isSettled);
+  if (session) say(describeState(session));
 }
 
 /** Attaches to the current launch once it is up. Returns whether another launch is taking its place. */

@@ -19,7 +19,7 @@ export type Progress =
   | { type: "gone"; at: number; goneHolders: Identity[]; nudge: Message | null }
   | { type: "typed"; messageId: string; typed: Typed }
   | { type: "arrived"; messageId: string; isPrompt: boolean; at: number }
-  | { type: "eviction_considered" };
+  | { type: "eviction_considered"; leftAt: number };
 
 interface Launching {
   type: "launching";
@@ -104,7 +104,7 @@ export function takeProgress(step: ManagedStep, progress: Progress): void {
       managed.activeAt = progress.at;
       break;
     case "eviction_considered":
-      managed.deserted = false;
+      if (managed.activeAt === progress.leftAt) managed.deserted = false;
       break;
   }
 }
