@@ -39,7 +39,7 @@ function checkAgent(vendor: Vendor, lastHook: number | null, areOthersInstalled:
       return finding(check, "problem", "installed, but switched off", `Remove ${status.setting} from ${path}.`);
     case "installed": {
       if (lastHook !== null) return finding(check, "ok", `installed, last hook seen ${age(Date.now() - lastHook)} ago`);
-      const firstUse = `Prompt a new ${vendor.displayName} session. If this stays, see ${logFiles("hooks")[1]}.`;
+      const firstUse = `Prompt a new ${vendor.displayName} session in a folder that it trusts. If this stays, see ${logFiles("hooks")[1]}.`;
       return finding(check, "warning", "installed, never fired", vendor.hookSetup.trustStep ?? firstUse);
     }
   }
