@@ -40,7 +40,10 @@ export class Channel {
   /** Connects if need be. Returns the next line that the server wants, once per connection, and otherwise null. */
   async connect(signal: AbortSignal): Promise<number | null> {
     if (this.link?.isOpen) return null;
-    if (this.link) this.reset();
+    if (this.link) {
+      this.route.hub?.dropped(performance.now() - this.link.createdAt);
+      this.reset();
+    }
     const wanted = (await this.connectHub(signal)) ?? (this.isPositioned ? null : await this.askOverHttp(signal));
     this.isPositioned = true;
     return wanted;

@@ -116,6 +116,11 @@ export class Courier {
   private async advance(session: Session, entry: OutboxEntry, pending: OutboxEntry[]): Promise<void> {
     const { signal } = this.context;
     const { event } = entry;
+    if (event.kind === "summary") {
+      // It can come after the next run's start, whose links must stay up.
+      const aside = new RunStreams(this.context, event.run, event.server);
+      return this.post(aside, session, entry).finally(() => aside.close());
+    }
     const streams = this.streamsOf(event.run, event.server);
     if (event.kind === "subagent_stop") {
       const drain = session.excluded

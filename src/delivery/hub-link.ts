@@ -31,6 +31,7 @@ export interface LinkListener {
 
 /** One SignalR connection, used once. Reconnecting is the caller's: SignalR's own reconnect gives up. */
 export class HubLink {
+  readonly createdAt = performance.now();
   private connection: HubConnection | null = null;
   private socket: WebSocket | null = null;
   private isDisposed = false;

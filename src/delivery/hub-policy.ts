@@ -7,6 +7,8 @@ const MIN_BATCH_BYTES = 1024;
 const LESSON_MS = 10 * 60 * 1000;
 const FIRST_RETRY_MS = 500;
 const LONGEST_RETRY_MS = 30_000;
+const SHORT_LIVED_MS = 5000;
+const MAX_SHORT_LIVED_LINKS = 3;
 
 /** What one server's hub has shown that it can take, and when it is worth another try. It is never given up for good. */
 export class HubPolicy {
@@ -15,6 +17,7 @@ export class HubPolicy {
   private refusesBatchesUntil = 0;
   private retryAt = 0;
   private failures = 0;
+  private shortLivedLinks = 0;
 
   constructor(log: Log) {
     this.log = log;
@@ -48,6 +51,12 @@ export class HubPolicy {
   /** The link stays for `StopWatcher`. HTTP tells a bad line from a missing method, which a hub error does not. */
   refusedBatch(): void {
     this.refusesBatchesUntil = performance.now() + LESSON_MS;
+  }
+
+  /** A dropped link is replaced at once, unless the hub keeps dropping them as soon as they are up. */
+  dropped(livedMs: number): void {
+    if (livedMs >= SHORT_LIVED_MS) this.failures = this.shortLivedLinks = 0;
+    else if (++this.shortLivedLinks > MAX_SHORT_LIVED_LINKS) this.pause(false);
   }
 
   stalled(): void {

@@ -9,7 +9,6 @@ import { Recovery } from "./recovery.ts";
 const LONGEST_WAIT_MS = 24 * 60 * 60 * 1000;
 /** How long a single pass waits for other processes that are delivering, or holding the database. */
 const PATIENCE_MS = 4000;
-const STEP_EVERY_MS = 250;
 /** Others hold the lock for an instant to see whether it is free. */
 const LOCK_WAIT_MS = 200;
 
@@ -53,7 +52,7 @@ export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
       } catch (error) {
         if (!isBusy(error) || !isPatient()) throw error;
       }
-      await bell.wait(STEP_EVERY_MS);
+      await bell.wait(recovered?.recovery.restMs ?? LOCK_WAIT_MS);
     }
   } finally {
     stop.abort();

@@ -10,7 +10,7 @@ import { debtors } from "../sessions/outbox.ts";
 import type { Session } from "../sessions/record.ts";
 import { takeInSpool } from "../sessions/spool.ts";
 import { apply, liveSessions } from "../sessions/store.ts";
-import { nextSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
+import { GENERATOR_LOCK, nextSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
 import { ensureWatcher, vacateSeat, watcherOf } from "../sessions/watchers.ts";
 import { isOverdue } from "../sessions/work.ts";
 import { Survey } from "./survey.ts";
@@ -18,7 +18,9 @@ import { Survey } from "./survey.ts";
 const MAX_AT_ONCE = 8;
 /** A working watcher closes its run within one poll, and knows better when the agent died. */
 const WATCHER_GRACE_MS = 1500;
-const GENERATOR_EVERY_MS = 2000;
+/** A watcher or a generator that dies as it starts must not be started in a loop. */
+const RESTART_EVERY_MS = 5000;
+const STEP_MS = { soonest: 50, latest: 1000 };
 
 interface Debt {
   backoff: Backoff;
@@ -36,7 +38,7 @@ export class Recovery {
   private readonly debts = new Map<string, Debt>();
   private readonly couriers = new Set<Courier>();
   private overdueSince = new Map<string, number>();
-  private generatorAt = 0;
+  private readonly restartedAt = new Map<string, number>();
 
   constructor(db: Database, signal: AbortSignal, onProgress: () => void) {
     this.db = db;
@@ -51,10 +53,14 @@ export class Recovery {
     for (const [id, since] of debtors(db)) this.unseatIfWedged(id, since);
     this.mendLiveSessions();
     this.startDeliveries();
-    const job = performance.now() >= this.generatorAt ? nextSummaryJob(db) : null;
-    if (!job) return;
-    this.generatorAt = performance.now() + GENERATOR_EVERY_MS;
-    startGenerator(job.sessionId);
+    const job = nextSummaryJob(db);
+    if (job && this.mayRestart(GENERATOR_LOCK)) startGenerator(job.sessionId);
+  }
+
+  /** How long the next step can wait, if no delivery finishes before. */
+  get restMs(): number {
+    const waits = [...this.debts.values()].map(({ backoff }) => backoff.nextAt - performance.now());
+    return Math.max(STEP_MS.soonest, Math.min(STEP_MS.latest, ...waits.filter((wait) => wait > -STEP_MS.latest)));
   }
 
   get isDelivering(): boolean {
@@ -90,7 +96,16 @@ export class Recovery {
     this.overdueSince = waiting;
   }
 
+  private mayRestart(what: string): boolean {
+    const now = performance.now();
+    for (const [key, at] of this.restartedAt) if (now - at >= RESTART_EVERY_MS) this.restartedAt.delete(key);
+    if (this.restartedAt.has(what)) return false;
+    this.restartedAt.set(what, now);
+    return true;
+  }
+
   private rewatch({ id }: Session): void {
+    if (!this.mayRestart(id)) return;
     openLog(id)("Recovery is starting a watcher.");
     ensureWatcher(this.db, id);
     this.tally.rewatched++;

@@ -19,7 +19,7 @@ export class Tap {
   calls: Call[] = [];
   /** Return true to keep a call from the server: it hangs, unless the handler answers it. */
   onHttp: (call: Call, response: ServerResponse) => unknown = () => false;
-  onHub: (call: Call, answer: (completion: object) => void) => unknown = () => false;
+  onHub: (call: Call, answer: (completion: object) => void, hangUp: () => void) => unknown = () => false;
   hangsUpgrades = false;
   hubLimit = Number.POSITIVE_INFINITY;
 
@@ -157,7 +157,7 @@ export class Tap {
       const { target, arguments: body, invocationId } = JSON.parse(frame);
       const call = target && this.record({ name: target, body });
       const answer = (completion) => client.send(JSON.stringify({ type: 3, invocationId, ...completion }) + SEPARATOR);
-      if (call && this.onHub(call, answer)) continue;
+      if (call && this.onHub(call, answer, () => client.close())) continue;
       if (call) call.isPassed = true;
       server.send(frame + SEPARATOR);
     }

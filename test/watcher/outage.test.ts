@@ -105,6 +105,21 @@ describe.concurrent("when the server", () => {
     expect(await agent.rowWhere((row) => !row.undelivered)).toMatchObject({ state: "running", delivery_problem: null });
   });
 
+  test("drops every link as soon as it is up, the watcher slows down and goes on over HTTP", async ({
+    agent,
+    tap,
+    expect,
+  }) => {
+    tap.onHub = ({ name }, complete, hangUp) =>
+      name === "WatcherConnect" && !complete({ result: tap.lines().length }) && !hangUp();
+    const lines = agent.write(prompt("Add a retry"));
+    await agent.watch();
+    await until(() => tap.named(/WatcherConnect/).length >= 7);
+    const [fifth, , seventh] = tap.named(/WatcherConnect/).slice(4);
+    expect(seventh.at - fifth.at).toBeGreaterThanOrEqual(500);
+    expect(tap.lines()).toEqual(lines);
+  });
+
   test("has lost its lines, they are sent again with nothing new written", async ({ agent, tap, expect }) => {
     const lines = agent.write(...sample("claude", "one-turn"));
     await agent.watch();
