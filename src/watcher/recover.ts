@@ -1,5 +1,7 @@
 import { type Database, isBusy } from "../config/database.ts";
+import { messageOf } from "../config/errors.ts";
 import { type Lock, tryLock } from "../process/lock.ts";
+import { openLog } from "../redaction/log.ts";
 import { debtors } from "../sessions/outbox.ts";
 import { openState } from "../sessions/state-db.ts";
 import { hasWorkForRecovery, RECOVERY_LOCK } from "../sessions/work.ts";
@@ -26,6 +28,7 @@ export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
   if (mode === "background" && !lock) return null;
   const startedAt = performance.now();
   const isPatient = (): boolean => performance.now() - startedAt < (mode === "once" ? PATIENCE_MS : LONGEST_WAIT_MS);
+  const log = openLog("recovery");
   const bell = new Bell();
   const stop = new AbortController();
   let recovered: { db: Database; recovery: Recovery } | undefined;
@@ -50,7 +53,10 @@ export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
         if (db.isInPlace()) recovery.step();
         if (!db.isInPlace() || isFinished(db, recovery)) return { db, tally: recovery.tally };
       } catch (error) {
-        if (!isBusy(error) || !isPatient()) throw error;
+        // With nobody to tell, a full disk is waited out too. A database that will not even open is not.
+        const mayPass = isBusy(error) || (mode === "background" && recovered !== undefined);
+        if (!mayPass || !isPatient()) throw error;
+        log(messageOf(error));
       }
       await bell.wait(recovered?.recovery.restMs ?? LOCK_WAIT_MS);
     }
