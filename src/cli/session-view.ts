@@ -1,7 +1,7 @@
 import type { Database } from "../config/database.ts";
 import { withManagedStatus } from "../managed/status.ts";
 import { type Usage, usageOf } from "../process/usage.ts";
-import { type Receipt, readReceipts } from "../sessions/receipt.ts";
+import { type Receipt, withReceipts } from "../sessions/receipt.ts";
 import type { Session } from "../sessions/record.ts";
 import { type Status, statusOf } from "../sessions/status.ts";
 
@@ -14,17 +14,13 @@ export interface View {
 }
 
 export async function viewsOf(db: Database, sessions: Session[]): Promise<View[]> {
-  const receiptOf = readReceipts(db);
-  const views = sessions.map((session) => {
+  const views = withReceipts(db, sessions).map(({ session, receipt }): View => {
     const status = statusOf(db, session);
-    return {
-      session,
-      status: session.managed ? withManagedStatus(db, session, status) : status,
-      receipt: receiptOf(session),
-    };
+    return { session, status: session.managed ? withManagedStatus(db, session, status) : status, receipt, usage: null };
   });
   const usages = await usageOf(views.flatMap(({ status }) => status.pid ?? []));
-  return views.map((view) => ({ ...view, usage: usages.get(view.status.pid ?? 0) ?? null }));
+  for (const view of views) view.usage = usages.get(view.status.pid ?? 0) ?? null;
+  return views;
 }
 
 const iso = (time: number | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());

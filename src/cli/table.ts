@@ -1,4 +1,3 @@
-import stringWidth from "string-width";
 import { printable } from "./terminal.ts";
 
 export interface Column {
@@ -13,8 +12,11 @@ export interface Column {
 
 const GUTTER = 2;
 
-// Measuring by grapheme takes tens of milliseconds to set up, which plain text does not need.
-const widthOf = (text: string): number => (/^[ -~…]*$/.test(text) ? text.length : stringWidth(text));
+/** string-width takes tens of milliseconds to load, which plain text does not need. */
+function widthOf(text: string): number {
+  if (/^[ -~…]*$/.test(text)) return text.length;
+  return (require("string-width") as typeof import("string-width")).default(text);
+}
 
 export function renderTable(columns: Column[], rows: string[][], terminalWidth: number): string {
   const lines = [

@@ -17,47 +17,53 @@ export interface Receipt {
   undelivered: boolean;
 }
 
-type Of<Row> = Row & { id: string };
+interface Ledger {
+  streams: [agentId: string, count: number, offset: number][];
+  gaps: Receipt["gaps"];
+  entries: { kind: Owed["kind"]; refusal: string | null }[];
+  trouble: Trouble | null;
+}
 
-/** Reads each table once, however many receipts are then asked for. */
-export function readReceipts(db: Database): (session: Session) => Receipt {
-  const bySession = <Row>(sql: string): ((id: string) => Row[]) => {
-    const groups = new Map<string, Row[]>();
-    for (const row of db.all<Of<Row>>(sql)) groups.get(row.id)?.push(row) ?? groups.set(row.id, [row]);
-    return (id) => groups.get(id) ?? [];
-  };
-  const streamsOf = bySession<{ agentId: string; count: number; offset: number }>(
-    `SELECT session_id AS id, agent_id AS agentId, checkpoint ->> 'count' AS count, checkpoint ->> 'offset' AS offset
-     FROM streams`,
-  );
-  const gapsOf = bySession<Receipt["gaps"][number]>(
-    "SELECT session_id AS id, agent_id AS agentId, line, cause, bytes FROM gaps",
-  );
-  const entriesOf = bySession<{ kind: Owed["kind"]; refusal: string | null }>(
-    "SELECT session_id AS id, kind, refusal FROM outbox ORDER BY seq",
-  );
-  const troublesOf = bySession<{ trouble: string }>("SELECT session_id AS id, trouble FROM troubles");
+// One JSON text for all sessions, because `ls` may ask for thousands and rows are slow to turn into objects.
+const LEDGERS = `
+  SELECT json_group_array(json_object(
+    'streams', (SELECT json_group_array(json_array(agent_id, checkpoint ->> 'count', checkpoint ->> 'offset'))
+                FROM streams WHERE session_id = asked.value),
+    'gaps', (SELECT json_group_array(json_object('agentId', agent_id, 'line', line, 'cause', cause, 'bytes', bytes))
+             FROM gaps WHERE session_id = asked.value),
+    'entries', (SELECT json_group_array(json_object('kind', kind, 'refusal', refusal) ORDER BY seq)
+                FROM outbox WHERE session_id = asked.value),
+    'trouble', (SELECT json(trouble) FROM troubles WHERE session_id = asked.value)
+  )) AS ledgers FROM json_each(?) AS asked`;
 
-  return ({ id, run, transcriptPath }) => {
-    const main = streamsOf(id).find(({ agentId }) => agentId === MAIN_STREAM);
-    const owed = entriesOf(id).flatMap(({ kind, refusal }) => (refusal === null ? [kind] : []));
-    const refused = entriesOf(id).flatMap(({ kind, refusal }) => (refusal === null ? [] : [{ kind, refusal }]));
-    const trouble = JSON.parse(troublesOf(id)[0]?.trouble ?? "null") as Trouble | null;
-    const isStreaming = run.announced && (!run.end?.settled || owed.includes("end"));
-    const unsentBytes = isStreaming ? Math.max(0, transcriptSize(transcriptPath) - (main?.offset ?? 0)) : 0;
-    return {
-      linesSent: main?.count ?? 0,
-      subagentLinesSent: streamsOf(id).reduce((sum, { count }) => sum + count, 0) - (main?.count ?? 0),
-      unsentBytes,
-      gaps: gapsOf(id),
-      owed,
-      refused,
-      trouble,
-      // What is merely on its way does not count, except for the start and the end.
-      undelivered:
-        (trouble !== null && (owed.length > 0 || unsentBytes > 0)) ||
-        run.end?.settled === false ||
-        entriesOf(id).some(({ kind }) => kind === "start" || kind === "end"),
-    };
+/** Each session with its receipt. */
+export function withReceipts(db: Database, sessions: Session[]): { session: Session; receipt: Receipt }[] {
+  const row = db.get<{ ledgers: string }>(LEDGERS, JSON.stringify(sessions.map(({ id }) => id)));
+  const ledgers = JSON.parse(row?.ledgers ?? "[]") as Ledger[];
+  return sessions.map((session, index) => ({ session, receipt: receiptFrom(session, ledgers[index] as Ledger) }));
+}
+
+export function receiptOf(db: Database, session: Session): Receipt {
+  return (withReceipts(db, [session])[0] as { receipt: Receipt }).receipt;
+}
+
+function receiptFrom({ run, transcriptPath }: Session, { streams, gaps, entries, trouble }: Ledger): Receipt {
+  const [, linesSent = 0, offset = 0] = streams.find(([agentId]) => agentId === MAIN_STREAM) ?? [];
+  const owed = entries.flatMap(({ kind, refusal }) => (refusal === null ? [kind] : []));
+  const isStreaming = run.announced && (!run.end?.settled || owed.includes("end"));
+  const unsentBytes = isStreaming ? Math.max(0, transcriptSize(transcriptPath) - offset) : 0;
+  return {
+    linesSent,
+    subagentLinesSent: streams.reduce((sum, [, count]) => sum + count, 0) - linesSent,
+    unsentBytes,
+    gaps,
+    owed,
+    refused: entries.flatMap(({ kind, refusal }) => (refusal === null ? [] : [{ kind, refusal }])),
+    trouble,
+    // What is merely on its way does not count, except for the start and the end.
+    undelivered:
+      (trouble !== null && (owed.length > 0 || unsentBytes > 0)) ||
+      run.end?.settled === false ||
+      entries.some(({ kind }) => kind === "start" || kind === "end"),
   };
 }

@@ -36,8 +36,12 @@ export function apply(db: Database, id: string, event: SessionEvent): Session | 
 
 /** `where` is SQL written in this program; values go in `values`. */
 export function selectSessions(db: Database, where: string, ...values: (string | number)[]): Session[] {
-  const rows = db.all<{ record: string }>(`SELECT record FROM sessions WHERE ${where}`, ...values);
-  return rows.map(({ record }) => JSON.parse(record) as Session);
+  // As one text, because thousands of rows are slow to turn into objects.
+  const row = db.get<{ records: string | null }>(
+    `SELECT group_concat(record) AS records FROM sessions WHERE ${where}`,
+    ...values,
+  );
+  return row?.records ? (JSON.parse(`[${row.records}]`) as Session[]) : [];
 }
 
 export function getSession(db: Database, id: string): Session | null {
@@ -55,4 +59,17 @@ export function liveSessions(db: Database): Session[] {
 
 export function listedSessions(db: Database): Session[] {
   return selectSessions(db, "listed");
+}
+
+/** The listed sessions that are live, managed or owe something, and the latest few of the rest. */
+export function currentSessions(db: Database, latest: number): Session[] {
+  const isCurrent = "(live OR managed_key IS NOT NULL OR id IN (SELECT session_id FROM outbox))";
+  const others = `SELECT id FROM sessions WHERE listed AND NOT ${isCurrent} ORDER BY updated_at DESC LIMIT ?`;
+  return selectSessions(db, `listed AND (${isCurrent} OR id IN (${others}))`, latest);
+}
+
+/** In order. */
+export function listedIds(db: Database): string[] {
+  const row = db.get<{ ids: string | null }>("SELECT group_concat(id) AS ids FROM sessions WHERE listed");
+  return row?.ids?.split(",").sort() ?? [];
 }

@@ -8,6 +8,9 @@ import { spawnDetached } from "../process/spawn.ts";
 /** A small young generation, one helper thread and no optimising WebAssembly compiler: a watcher waits far more than it computes. */
 const WATCHER_NODE_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only"];
 
+/** One arena, and large blocks handed straight back: glibc would otherwise keep 2 MB of what starting up has freed. */
+const WATCHER_MALLOC = { MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "131072" };
+
 interface Seat {
   process: Identity;
   reserved: boolean;
@@ -38,13 +41,21 @@ export function reserveWatcher(db: Database, sessionId: string): boolean {
 }
 
 export function startReservedWatcher(db: Database, sessionId: string, env: NodeJS.ProcessEnv = process.env): void {
-  const pid = spawnDetached(["watch-detached", sessionId], { env, nodeFlags: WATCHER_NODE_FLAGS });
+  const pid = spawnDetached(["watch-detached", sessionId], {
+    env: { ...WATCHER_MALLOC, ...env },
+    nodeFlags: WATCHER_NODE_FLAGS,
+  });
   const watcher = pid === undefined ? null : identify(pid);
   db.transaction(() => {
     if (!isOwnSeat(db, sessionId)) return;
     if (watcher) seat(db, sessionId, watcher, false);
     else vacateSeat(db, sessionId);
   });
+}
+
+/** For a watcher to call as it starts, so that what it starts in turn is not tuned like it. */
+export function forgetWatcherTuning(): void {
+  for (const [name, value] of Object.entries(WATCHER_MALLOC)) if (process.env[name] === value) delete process.env[name];
 }
 
 export function ensureWatcher(db: Database, sessionId: string, env?: NodeJS.ProcessEnv): void {

@@ -1,10 +1,10 @@
 import { Tripwire } from "../process/tripwire.ts";
 import type { Holder } from "../sessions/record.ts";
 
-const BEAT_MS = 150;
+const BEAT_MS = 200;
 /** While a session is calm, it gets a glance about every second and a whole turn of the loop about every five. */
-const BEATS_PER_GLANCE = 7;
-const BEATS_PER_TURN = 35;
+const BEATS_PER_GLANCE = 5;
+const BEATS_PER_TURN = 25;
 
 /**
  * A watcher's one timer. Each beat tests the agent's processes, and turns the watch loop only if there is cause to.

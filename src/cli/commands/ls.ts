@@ -1,6 +1,6 @@
 import type { Session } from "../../sessions/record.ts";
 import { openState } from "../../sessions/state-db.ts";
-import { isLive, listedSessions } from "../../sessions/store.ts";
+import { currentSessions, isLive, listedIds, listedSessions } from "../../sessions/store.ts";
 import { startRecoveryIfNeeded } from "../../sessions/work.ts";
 import { command, mainOf } from "../command.ts";
 import { age, counted, size, underHome } from "../format.ts";
@@ -29,12 +29,15 @@ export const main = mainOf(
     .option("--json", "print an array for programs")
     .action(async ({ all, json }: { all?: boolean; json?: boolean }) => {
       const db = openState();
-      const sessions = listedSessions(db)
-        .filter(({ managed }) => all || !managed?.draft)
-        .sort(mostRelevantFirst);
-      const views = await viewsOf(db, sessions);
+      const read = all || json ? listedSessions(db) : currentSessions(db, MAX_ENDED_SHOWN);
+      const views = await viewsOf(db, read.filter(({ managed }) => all || !managed?.draft).sort(mostRelevantFirst));
       if (json) printJson(views.map(toJson));
-      else printTable(views, all === true);
+      else {
+        const ids = listedIds(db);
+        printTable(views, ids);
+        if (ids.length > read.length)
+          say(`${counted(ids.length - read.length, "older session")} not shown: use --all.`);
+      }
       startRecoveryIfNeeded(db);
     }),
 );
@@ -45,34 +48,22 @@ function mostRelevantFirst(a: Session, b: Session): number {
   return rank(a) - rank(b) || time(b) - time(a);
 }
 
-function printTable(views: View[], all: boolean): void {
+function printTable(views: View[], ids: string[]): void {
   if (views.length === 0) {
     say("No sessions yet. After `lastword install`, every agent session is listed here.");
     return;
   }
-  let ended = 0;
-  const shown = views.filter(
-    ({ status, receipt }) => all || status.state !== "ended" || receipt.undelivered || ++ended <= MAX_ENDED_SHOWN,
-  );
-  const shortId = shortener(views.map(({ session }) => session.id));
-  print(
-    renderTable(
-      COLUMNS,
-      shown.map((view) => row(view, shortId)),
-      process.stdout.columns || Number.POSITIVE_INFINITY,
-    ),
-  );
-  if (shown.length < views.length)
-    say(`${counted(views.length - shown.length, "older session")} not shown: use --all.`);
+  const rows = views.map((view) => row(view, ids));
+  print(renderTable(COLUMNS, rows, process.stdout.columns || Number.POSITIVE_INFINITY));
   for (const problem of new Set(views.map(({ receipt }) => deliveryProblem(receipt))))
     if (problem) print(`\nUndelivered: ${problem}`);
 }
 
-function row({ session, status, receipt, usage }: View, shortId: (id: string) => string): string[] {
+function row({ session, status, receipt, usage }: View, ids: string[]): string[] {
   const delivery = receipt.trouble?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
   const notes = [status.note, delivery, receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap")].filter(Boolean);
   return [
-    (session.managed && session.name) || shortId(session.id),
+    (session.managed && session.name) || shortId(session.id, ids),
     session.title?.text ?? session.name ?? "-",
     session.vendor,
     underHome(session.cwd),
@@ -85,11 +76,11 @@ function row({ session, status, receipt, usage }: View, shortId: (id: string) =>
 }
 
 /** Ids that begin with a time share their first characters, so each is cut only as far as it stays unique. */
-function shortener(ids: string[]): (id: string) => string {
-  const sorted = ids.toSorted();
-  const shared = (a: string, b: string = ""): number => [...a, ""].findIndex((char, index) => char !== b[index]);
-  return (id) => {
-    const at = sorted.indexOf(id);
-    return id.slice(0, Math.max(SHORT_ID_CHARS, shared(id, sorted[at - 1]) + 1, shared(id, sorted[at + 1]) + 1));
-  };
+function shortId(id: string, sortedIds: string[]): string {
+  const at = sortedIds.indexOf(id);
+  let length = SHORT_ID_CHARS;
+  for (const neighbour of [sortedIds[at - 1], sortedIds[at + 1]]) {
+    while (length < id.length && neighbour?.startsWith(id.slice(0, length))) length++;
+  }
+  return id.slice(0, length);
 }

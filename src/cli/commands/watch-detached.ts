@@ -3,13 +3,14 @@ import { toWireId } from "../../protocol/ids.ts";
 import { openLog } from "../../redaction/log.ts";
 import { openState } from "../../sessions/state-db.ts";
 import { getSession } from "../../sessions/store.ts";
-import { takeSeat } from "../../sessions/watchers.ts";
+import { forgetWatcherTuning, takeSeat } from "../../sessions/watchers.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import type { Main } from "../catalog.ts";
 
 /** The watcher that hooks and recovery start, for a session that is on the record already. It has only its log to speak to. */
 export const main: Main = async ([id = ""]) => {
   if (!id.split(".").every(toWireId)) return;
+  forgetWatcherTuning();
   const log = openLog(id);
   process.on("uncaughtExceptionMonitor", (error) => log(`The watcher crashed: ${error.stack}`));
   try {

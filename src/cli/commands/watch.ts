@@ -5,7 +5,7 @@ import { EXIT, Failure } from "../../config/errors.ts";
 import { type Identity, identify } from "../../process/identity.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { openLog } from "../../redaction/log.ts";
-import { readReceipts } from "../../sessions/receipt.ts";
+import { receiptOf } from "../../sessions/receipt.ts";
 import type { Session } from "../../sessions/record.ts";
 import { openState } from "../../sessions/state-db.ts";
 import { getSession } from "../../sessions/store.ts";
@@ -90,7 +90,7 @@ async function chooseConversation(
 function farewell(db: Database, session: Session, reason: Reason): string {
   if (reason === "homeless") return "Stopped, because lastword's state was deleted or moved.";
   if (reason === "replaced") return "Stopped, because another watcher has taken the session over.";
-  const { linesSent, gaps, undelivered } = readReceipts(db)(session);
+  const { linesSent, gaps, undelivered } = receiptOf(db, session);
   const { end } = session.run;
   const sent = `${counted(linesSent, "line")} sent${gaps.length > 0 ? `, ${counted(gaps.length, "gap")}` : ""}.`;
   if (!end)

@@ -1,6 +1,6 @@
 import type { Database } from "../../config/database.ts";
 import { isAgentGone } from "../../sessions/evidence.ts";
-import { readReceipts } from "../../sessions/receipt.ts";
+import { withReceipts } from "../../sessions/receipt.ts";
 import { spooledFiles } from "../../sessions/spool.ts";
 import { selectSessions } from "../../sessions/store.ts";
 import { counted } from "../format.ts";
@@ -9,9 +9,7 @@ import { type Finding, finding } from "./finding.ts";
 /** What has not reached a server. Delisted sessions count: they may still owe something. */
 export function checkBacklog(db: Database | null): Finding[] {
   const sessions = db ? selectSessions(db, "live OR id IN (SELECT session_id FROM outbox)") : [];
-  const receipts = db
-    ? sessions.map(readReceipts(db)).map((receipt, index) => ({ ...receipt, ...sessions[index] }))
-    : [];
+  const receipts = db ? withReceipts(db, sessions).map(({ session, receipt }) => ({ ...receipt, ...session })) : [];
   const findings: Finding[] = [];
 
   const stuck = receipts.filter(({ trouble, owed, unsentBytes }) => trouble && owed.length + unsentBytes > 0);
