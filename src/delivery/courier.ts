@@ -5,6 +5,8 @@ import type { Log } from "../redaction/log.ts";
 import { mask } from "../redaction/mask.ts";
 import { acknowledge, type OutboxEntry, pendingOf, setAside } from "../sessions/outbox.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/record.ts";
+import { NOTHING_MORE } from "../sessions/run.ts";
+import { takeInSpool } from "../sessions/spool.ts";
 import { getSession } from "../sessions/store.ts";
 import { MAIN_STREAM } from "../sessions/streams.ts";
 import { addSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
@@ -97,11 +99,11 @@ export class Courier {
     }
     const [head] = pending;
     if (head) {
-      await this.advance(session, head, pending);
+      await this.advance(session, head);
       return true;
     }
     const streams = this.streamsOf(run.number, run.server);
-    let more = await this.sendLines(streams, session, null);
+    let more = await this.sendLines(streams, session);
     for (const subagent of run.subagents)
       more = (await this.sendSubagentLines(streams, session, subagent, null)) || more;
     return more || this.pending().length > 0;
@@ -113,7 +115,7 @@ export class Courier {
   }
 
   /** Takes the outbox's first entry one step on: a batch of the lines that must precede it, or the entry itself. */
-  private async advance(session: Session, entry: OutboxEntry, pending: OutboxEntry[]): Promise<void> {
+  private async advance(session: Session, entry: OutboxEntry): Promise<void> {
     const { signal } = this.context;
     const { event } = entry;
     if (event.kind === "summary") {
@@ -123,13 +125,11 @@ export class Courier {
     }
     const streams = this.streamsOf(event.run, event.server);
     if (event.kind === "subagent_stop") {
-      const drain = session.excluded
-        ? { until: 0, final: false }
-        : { until: Number.MAX_SAFE_INTEGER, final: event.post };
+      const drain = { until: Number.MAX_SAFE_INTEGER, final: event.post };
       if (await this.sendSubagentLines(streams, session, event.subagent, drain)) return;
       await streams.stream(session, event.subagent.id).channel.finish(signal);
     } else if (event.kind === "stop" || event.kind === "notification" || event.kind === "end") {
-      if (await this.sendLines(streams, session, drainOf(event.run, pending))) return;
+      if (await this.sendLines(streams, session)) return;
     }
     if (event.kind === "end") {
       // The drain may have come across a title, which should not have to follow the end.
@@ -177,10 +177,11 @@ export class Courier {
     return stream.channel.tryCall(method, [session.id, event.title.text, null, 0, 0, 0, 0], this.context.signal);
   }
 
-  private async sendLines(streams: RunStreams, session: Session, drain: Drain | null): Promise<boolean> {
+  private async sendLines(streams: RunStreams, session: Session): Promise<boolean> {
     const { transcriptPath: path, cwd, excluded } = session;
     if (path === null || excluded) return false;
     const repository = session.loneSubagent ? null : await this.repositories.of(cwd);
+    const drain = (): Drain | null => this.drainNow(streams.run);
     return streams.stream(session, MAIN_STREAM).step({ path, drain, repository }, this.context.signal);
   }
 
@@ -190,9 +191,16 @@ export class Courier {
     subagent: Subagent,
     drain: Drain | null,
   ): Promise<boolean> {
+    const drainNow = (): Drain | null => (this.drainNow(streams.run)?.until === 0 ? NOTHING_MORE : drain);
     return streams
       .stream(session, subagent.id)
-      .step({ path: subagent.transcriptPath, drain, repository: null }, this.context.signal);
+      .step({ path: subagent.transcriptPath, drain: drainNow, repository: null }, this.context.signal);
+  }
+
+  /** A spooled hook may have ended the run, and what the agent wrote after it is then not this run's to send. */
+  private drainNow(run: number): Drain | null {
+    takeInSpool(this.context.db);
+    return drainOf(run, this.pending());
   }
 
   /** A run's links are gone before the next run's are opened. */

@@ -18,8 +18,8 @@ export interface StreamOwner extends LinkListener {
 
 export interface Source {
   path: string;
-  /** Null while the stream is open-ended. */
-  drain: Drain | null;
+  /** Null while the stream is open-ended. Asked at the moment of reading: the run may end while we connect. */
+  drain(): Drain | null;
   repository: Repository | null;
 }
 
@@ -51,8 +51,11 @@ export class Stream {
   /** Sends at most one batch. Returns whether there is more to do at once. */
   async step(source: Source, signal: AbortSignal): Promise<boolean> {
     await this.connect(signal);
-    const chunk = await this.read(source);
+    const drain = source.drain();
+    const chunk = await this.read(source.path, drain);
     if (!chunk) return false;
+    // The run may have ended between asking and reading, and the chunk then holds the next run's lines.
+    if (!drain && chunk.lines.length > 0 && source.drain()) return true;
     if (chunk.rebased)
       await this.save(
         chunk.rebased,
@@ -73,7 +76,7 @@ export class Stream {
   }
 
   /** A transcript that cannot be read must not keep its session from ending. */
-  private async read({ path, drain }: Source): Promise<Chunk | null> {
+  private async read(path: string, drain: Drain | null): Promise<Chunk | null> {
     this.tailer.retarget(path);
     try {
       return this.tailer.read({ maxLines: this.maxLines, maxBytes: this.channel.batchBytes, ...drain });

@@ -7,6 +7,7 @@ import {
   type Ending,
   endedByLastword,
   finishSubagent,
+  NOTHING_MORE,
   newSession,
   type Opening,
   owe,
@@ -25,6 +26,8 @@ export interface Hook {
   barred: "excluded" | "paused" | null;
   /** The managed launch that the hook's environment names, if any. */
   launch: string | null;
+  /** In a spool file, the transcript's size when the hook fired: by the time it is taken in, the agent has written more. */
+  spooledSize?: number;
 }
 
 export interface HookEvent {
@@ -95,7 +98,7 @@ export function bar(step: Step, { hook, evidence }: HookEvent): void {
   const { session } = step;
   session.excluded ||= hook.barred === "excluded";
   closeRun(step, endedByLastword(session.excluded ? "excluded" : "paused", hook.at));
-  settle(step, { until: session.excluded ? 0 : evidence.transcriptSize, final: false });
+  settle(step, session.excluded ? NOTHING_MORE : { until: evidence.transcriptSize, final: false });
   if (session.excluded && !session.managed) session.listed = false;
 }
 

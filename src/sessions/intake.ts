@@ -11,7 +11,9 @@ import { apply, getSession, liveSessions } from "./store.ts";
 export function prepareHook(db: Database, hook: Hook): HookEvent {
   const session = getSession(db, hook.report.id);
   const transcriptPath = choosePath(session, hook);
-  return { type: "hook", hook, transcriptPath, evidence: gatherEvidence(db, session, transcriptPath) };
+  const evidence = gatherEvidence(db, session, transcriptPath);
+  if (hook.spooledSize && transcriptPath === hook.report.transcriptPath) evidence.transcriptSize = hook.spooledSize;
+  return { type: "hook", hook, transcriptPath, evidence };
 }
 
 /** Commits a hook, and returns the ids of the records that it concerned. */

@@ -108,6 +108,9 @@ export function closeRun({ session }: Step, { at, cause, reason, detail }: Endin
   if (!session.managed) session.state = "ended";
 }
 
+/** The drain of a session that has become excluded. */
+export const NOTHING_MORE: Drain = { until: 0, final: false };
+
 /** A transcript with no size has been moved or deleted, and a watcher may still have it open: all of it is sent. */
 export function drainTo(transcriptSize: number, final: boolean): Drain {
   return { until: transcriptSize || Number.MAX_SAFE_INTEGER, final };

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Database } from "../config/database.ts";
 import { readJsonIfAny, writeAtomically } from "../config/files.ts";
 import { ensureFolder, homePath } from "../config/paths.ts";
+import { transcriptSize } from "./evidence.ts";
 import { forgetFact, getFact, setFact } from "./facts.ts";
 import type { Hook } from "./hook-transition.ts";
 import { commitHook, prepareHook } from "./intake.ts";
@@ -25,8 +26,9 @@ export function spooledFiles(): string[] {
 export function spoolHook(hook: Hook): void {
   const isDispensable = hook.report.kind !== "start" && hook.report.kind !== "end";
   if (spooledFiles().length >= MAX_FILES * (isDispensable ? 0.5 : 1)) throw new Error("the spool folder is full");
+  const spooledSize = transcriptSize(hook.report.transcriptPath);
   const name = `${String(hook.at).padStart(15, "0")}-${process.pid}.v${FORMAT_VERSION}.json`;
-  writeAtomically(join(ensureFolder("spool"), name), JSON.stringify(hook));
+  writeAtomically(join(ensureFolder("spool"), name), JSON.stringify({ ...hook, spooledSize }));
 }
 
 /** Commits each spooled hook once, and returns the ids of the records that they concerned. */

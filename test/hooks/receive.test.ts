@@ -147,6 +147,31 @@ describe.concurrent("a hook", () => {
     expect([tap.story(), tap.lines()]).toEqual([["start", "lines", "end", "start", "lines", "end"], lines]);
   });
 
+  test.for(["connecting", "locked out of the database"])(
+    "that resumes while the old watcher is %s keeps the old run's torn line back",
+    async (how, { agent, tap, box, expect }) => {
+      const lines = await streaming(agent, tap);
+      const { watcher_pid } = await agent.rowWhere((row) => row.lines_sent === 1);
+      const db = new DatabaseSync(join(box.state, "state.db"), { timeout: 5000 });
+      let isHeld = how === "connecting";
+      if (isHeld) {
+        tap.onHttp = async ({ name }) => void (name.endsWith("negotiate") && (await until(() => !isHeld)));
+        tap.cutConnections();
+        await until(() => tap.named(/negotiate/).length === 2);
+      } else db.exec("BEGIN IMMEDIATE");
+      agent.append('{"type":"assist');
+      await agent.die();
+      const resumed = agent.resumed();
+      await resumed.start("resume");
+      lines.push(...resumed.write(prompt("Go on")));
+      if (!isHeld) await until(() => !watchers(box).some(({ pid }) => pid === watcher_pid));
+      isHeld = false;
+      db.close();
+      await until(() => tap.starts().length === 2 && tap.lines().length === 2);
+      expect([tap.story(), tap.lines()]).toEqual([["start", "lines", "end", "start", "lines"], lines]);
+    },
+  );
+
   test("from a second holder, or a late one from an earlier run, leaves the live session open", async ({
     agent,
     tap,
