@@ -23,6 +23,11 @@ export function labelOf({ name, id, managed }: Session): string {
   return (managed && name) || id;
 }
 
+/** Where the session's agent is launched. */
+export function folderOf(session: Session): string {
+  return session.managed?.folder ?? LAUNCHERS[session.vendor].folderOf?.(session) ?? session.cwd;
+}
+
 export function isEmpty({ crossed, managed, vendor, transcriptPath }: Session): boolean {
   return !crossed && !managed?.used && lastTurn(VENDORS[vendor], transcriptPath).state === "none";
 }

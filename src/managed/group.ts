@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { probe, processTable } from "../process/identity.ts";
 import type { ProcessRow } from "../process/table.ts";
-import type { Managed } from "../sessions/managed/record.ts";
+import type { Managed, ManagedSession } from "../sessions/managed/record.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
 import { attempt } from "../vendors/loose.ts";
 import { environmentOf } from "../vendors/running.ts";
@@ -44,8 +44,8 @@ export async function endGroup(managed: Managed, signal: NodeJS.Signals, waitMs:
 }
 
 /** A process below the agent that is using the CPU, or that cannot be measured. */
-export async function busyChildOf(managed: Managed): Promise<ProcessRow | undefined> {
-  const children = childrenOf(managed);
+export async function busyChildOf(session: ManagedSession): Promise<ProcessRow | undefined> {
+  const children = childrenOf(session);
   if (children.length === 0) return undefined;
   const { default: pidusage } = await import("pidusage");
   const sample = (): Promise<number[]> =>
@@ -54,16 +54,19 @@ export async function busyChildOf(managed: Managed): Promise<ProcessRow | undefi
   await sleep(SAMPLE_MS);
   const after = await sample();
   pidusage.clear();
-  const isAlive = (pid: number): boolean => childrenOf(managed).some((child) => child.pid === pid);
+  const isAlive = (pid: number): boolean => childrenOf(session).some((child) => child.pid === pid);
   return children.find(({ pid }, index) => !((after[index] ?? 0) - (before[index] ?? 0) < BUSY_CPU_MS) && isAlive(pid));
 }
 
-function childrenOf({ launch }: Managed): ProcessRow[] {
+function childrenOf({ vendor, managed: { launch } }: ManagedSession): ProcessRow[] {
   if (!launch?.pane) return [];
   const rows = processTable.all().filter(({ zombie }) => !zombie);
   const leader = launch.pane.wrapper.pid;
   const family = new Set(rows.filter(({ groupId }) => groupId === leader));
   for (const parent of family) for (const row of rows) if (row.parentPid === parent.pid) family.add(row);
   const own = [leader, launch.program?.pid, launch.agent?.pid];
-  return [...family].filter(({ pid }) => !own.includes(pid));
+  // Until its first hook, the agent behind a shim is known only by its name.
+  const isAgent = (row: ProcessRow): boolean =>
+    !launch.agent && row.parentPid === launch.program?.pid && row.name === vendor;
+  return [...family].filter((row) => !own.includes(row.pid) && !isAgent(row));
 }

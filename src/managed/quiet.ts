@@ -14,6 +14,7 @@ import type { Tmux } from "./tmux.ts";
 
 // A blocker completes "It cannot sleep because ...". Doubt is a blocker too.
 
+export const NEW_INPUT = "new input reached its transcript";
 const ATTACHED = "a client is attached";
 
 /** The blockers that the record and the transcript show. This is quick enough for a transaction. */
@@ -48,8 +49,9 @@ export async function paneBlockers(tmux: Tmux, { managed }: ManagedSession): Pro
   }
 }
 
-export async function childBlockers({ managed }: ManagedSession): Promise<string[]> {
-  const child = await busyChildOf(managed);
+export async function childBlockers(session: ManagedSession): Promise<string[]> {
+  // A hook is a child too, and is busy for a moment after each turn, so it takes two looks.
+  const child = (await busyChildOf(session)) && (await busyChildOf(session));
   return child ? [`its child process ${child.pid} (${child.name}) is busy`] : [];
 }
 

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { setTimeout as pause } from "node:timers/promises";
 import type { Database } from "../config/database.ts";
 import { isFromEarlierBoot } from "../process/identity.ts";
 import { gatherEvidence } from "../sessions/evidence.ts";
@@ -13,6 +13,7 @@ import { ensureWatcher } from "../sessions/watchers.ts";
 import { crashOf } from "./crash.ts";
 import { callerEnvironment } from "./environment.ts";
 import { exitStatusOf } from "./pane.ts";
+import { movementSince, NEW_INPUT } from "./quiet.ts";
 
 const LOOK_EVERY_MS = 30;
 
@@ -43,6 +44,8 @@ export function catchUp(db: Database, session: Session): Session {
   const at = evidence.lastAliveAt;
   const status = exitStatusOf(session.managed);
   if (status !== null) report(db, session, { type: "exited", crash: crashOf(session.vendor, status, ""), at });
+  const sleep = session.managed.stopping?.sleep;
+  if (sleep && movementSince(session, sleep) !== "none") report(db, session, { type: "stirred", cause: NEW_INPUT });
   return report(db, session, { type: "rebooted", at }) ?? session;
 }
 
@@ -58,7 +61,7 @@ export async function follow(
   timeoutMs: number,
   isDone: (session: ManagedSession) => boolean,
 ): Promise<ManagedSession | null> {
-  for (const deadline = performance.now() + timeoutMs; ; await sleep(LOOK_EVERY_MS)) {
+  for (const deadline = performance.now() + timeoutMs; ; await pause(LOOK_EVERY_MS)) {
     const session = managedByKey(db, key);
     supervise(db, session);
     if (!session || isDone(session) || performance.now() >= deadline) return session;

@@ -2,8 +2,10 @@ import type { Database } from "../config/database.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import { destinationOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
 import { managedByKey } from "../sessions/managed/store.ts";
+import { linesOf } from "../transcript/scan.ts";
+import { readLine, VENDORS } from "../vendors/index.ts";
 import { discoverConversation, isEmpty } from "./conversation.ts";
-import { childBlockers, movementSince, paneBlockers, plainBlockers } from "./quiet.ts";
+import { childBlockers, movementSince, NEW_INPUT, paneBlockers, plainBlockers } from "./quiet.ts";
 import { follow, intend, supervise } from "./records.ts";
 import type { Tmux } from "./tmux.ts";
 
@@ -37,12 +39,16 @@ export async function beginSleep(
 
 /** The blockers that have come up since the fingerprint was taken. */
 export function stillQuiet(session: ManagedSession, sleep: Sleep): string[] {
-  if (movementSince(session, sleep) !== "none") return ["new input reached its transcript"];
+  if (movementSince(session, sleep) !== "none") return [NEW_INPUT];
   return sleep.trigger === "empty" && !isEvictable(session) ? ["it is no longer empty"] : plainBlockers(session);
 }
 
 export function isEvictable(session: ManagedSession): boolean {
-  return session.name === null && session.title?.source !== "user" && isEmpty(session);
+  const { name, title, vendor, transcriptPath } = session;
+  if (name !== null || title?.source === "user" || !isEmpty(session)) return false;
+  // Nothing else reads an empty session's transcript for a name that the user gave it inside the agent.
+  const entries = [...linesOf(transcriptPath ?? "")].flatMap((line) => readLine(VENDORS[vendor], line).entries);
+  return !entries.some((entry) => entry.kind === "title" && entry.byUser);
 }
 
 /** Waits until a sleep has come about or been given up. */

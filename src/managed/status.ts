@@ -3,9 +3,10 @@ import { poll } from "../process/identity.ts";
 import { isManaged, type ManagedSession } from "../sessions/managed/record.ts";
 import type { Session } from "../sessions/record.ts";
 import type { Status } from "../sessions/status.ts";
+import { obstacleToTyping } from "./readiness.ts";
 import { isLostWithBoot } from "./records.ts";
 import { hasPaneEnded } from "./stopping.ts";
-import { MAX_PASTES, obstacleToTyping } from "./typist.ts";
+import { isStuck } from "./typist.ts";
 
 /** Adds what only a managed session has to what `ls` and `show` say of it. */
 export function withManagedStatus(_db: Database, session: Session, status: Status): Status {
@@ -41,8 +42,7 @@ function stateOf(session: ManagedSession, { state, watcherPid }: Status): Status
 
 function evidenceOf(session: ManagedSession): string[] {
   const { crash, stopping, queued, inbox, held, draft } = session.managed;
-  const isStuck = (inbox[0]?.typed?.pastes ?? 0) >= MAX_PASTES;
-  const stuck = isStuck ? "the agent would not take it: attach to see why, or restart it" : null;
+  const stuck = isStuck(session) ? "the agent would not take it: attach to see why, or restart it" : null;
   const obstacle =
     session.state === "running" ? (stuck ?? obstacleToTyping(session)) : `the session is ${session.state}`;
   const screen =

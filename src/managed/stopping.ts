@@ -4,7 +4,7 @@ import { probe } from "../process/identity.ts";
 import type { Log } from "../redaction/log.ts";
 import { mask } from "../redaction/mask.ts";
 import { goneHolders } from "../sessions/evidence.ts";
-import type { ManagedSession, Stopping } from "../sessions/managed/record.ts";
+import { destinationOf, type ManagedSession, type Stopping } from "../sessions/managed/record.ts";
 import { managedByKey } from "../sessions/managed/store.ts";
 import { takeInSpool } from "../sessions/spool.ts";
 import { discoverConversation } from "./conversation.ts";
@@ -12,13 +12,15 @@ import { crashOf } from "./crash.ts";
 import { endGroup } from "./group.ts";
 import { confirmArrival, newMessage } from "./inbox.ts";
 import { exitStatusOf, LaunchPane } from "./pane.ts";
-import { movementSince, paneBlockers } from "./quiet.ts";
+import { movementSince, NEW_INPUT, paneBlockers } from "./quiet.ts";
 import { report } from "./records.ts";
 import { stillQuiet } from "./sleep.ts";
 import { freeSlots } from "./slots.ts";
 import type { Tmux } from "./tmux.ts";
 
 const EXIT_WAIT_MS = 5000;
+/** For what an agent left behind when it went by itself. Its watcher has only seconds to close the run. */
+const LEFTOVER_WAIT_MS = 1000;
 const MAX_SCREEN_LINES = 24;
 /** It does not repeat the message, which is in the conversation already. */
 const NUDGE = "You were restarted before you could answer my last message. Please answer it now.";
@@ -50,7 +52,9 @@ export async function stop(db: Database, tmux: Tmux, seen: ManagedSession, log: 
   const pane = new LaunchPane(tmux, seen.managed);
   const session = await commitToSignal(db, tmux, await withPane(db, pane, seen, log));
   if (!session) return;
-  if (!(await endGroup(session.managed, "SIGTERM", EXIT_WAIT_MS))) {
+  const next = destinationOf(session);
+  const waitMs = hasPaneEnded(session) && (next === "parked" || next === "crashed") ? LEFTOVER_WAIT_MS : EXIT_WAIT_MS;
+  if (!(await endGroup(session.managed, "SIGTERM", waitMs))) {
     log("Its processes did not exit in time, and are being killed.");
     report(db, session, { type: "stirred", cause: "its processes did not exit in time" });
     if (!(await endGroup(session.managed, "SIGKILL", EXIT_WAIT_MS))) return;
@@ -101,7 +105,7 @@ async function commitToSignal(db: Database, tmux: Tmux, seen: ManagedSession): P
 /** Nothing can write any more, so this look at the transcript is final. */
 function finish(db: Database, session: ManagedSession, { sleep }: Stopping): ManagedSession | null {
   const movement = sleep ? movementSince(session, sleep) : "none";
-  if (movement !== "none") report(db, session, { type: "stirred", cause: "new input reached its transcript" });
+  if (movement !== "none") report(db, session, { type: "stirred", cause: NEW_INPUT });
   confirmArrival(db, session);
   const nudge = movement === "unanswered" ? newMessage(NUDGE) : null;
   return report(db, session, { type: "gone", at: Date.now(), goneHolders: goneHolders(session.run), nudge });

@@ -1,3 +1,5 @@
+import type { Conversation } from "./vendor.ts";
+
 /** What launching an agent in a pane, and typing into it, needs to know of it. */
 export interface Launcher {
   /** The agent's arguments. `id` is dashless, and null leaves the choice of conversation to the agent. */
@@ -11,6 +13,14 @@ export interface Launcher {
   resumesEmpty: boolean;
   /** Whether a start hook says that it is ready for input. */
   greets: boolean;
+  /** Knows the record that says that a resumed conversation is loaded, where the start hook comes before that. */
+  showsLoaded?(line: string): boolean;
+  /** Typed after a slash command, to keep Enter from picking something else in a completion menu. */
+  commandSuffix?: string;
+  /** How long after a turn a slash command may still be turned down. */
+  commandDelayMs?: number;
+  /** The folder that a conversation belongs to, where its hooks may report another. */
+  folderOf?(conversation: Conversation): string;
   /** Exit statuses, besides 0, that mean that the user quit. */
   quitStatuses: readonly number[];
   /** The end hook's reason after a signal, if that tells a signal from the user's quitting. */

@@ -8,8 +8,10 @@ import { until } from "../support/until.ts";
 import { AGENT_NAMES, AGENTS, type AgentName, test as base, installFor } from "./support/real-agents.ts";
 
 const test = base.extend<{ lw: Sessions }>({
-  lw: async ({ box, model: _ }, use) => {
-    await use(new Sessions(box));
+  lw: async ({ box, task, model: _ }, use) => {
+    const lw = new Sessions(box);
+    await use(lw);
+    if (task.result?.state === "fail") console.log((await lw.tmux("capture-pane", "-p")).join("\n"));
   },
 });
 

@@ -38,6 +38,8 @@ test.for(["detach", "close"])(
 
 const KEEPERS: Record<string, (lw: Rig, id: string) => unknown> = {
   "a name": () => {},
+  "a name given in the agent": (lw, id) =>
+    lw.box.write(lw.record(id).transcriptPath ?? "", '{"type":"custom-title","customTitle":"Mine"}\n'),
   "a message": (lw, id) => lw.say(id, "hello"),
   "a hold": (lw, id) => lw.ok("hold", id, "on"),
   "a schedule": (lw, id) => lw.command(id, "/schedule").then(() => until(() => lw.record(id).run.schedules)),

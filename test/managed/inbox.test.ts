@@ -1,4 +1,6 @@
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
+import { obstacleToTyping } from "../../src/managed/readiness.ts";
+import type { ManagedSession } from "../../src/sessions/managed/record.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { test } from "./rig.ts";
@@ -82,4 +84,22 @@ test("an agent whose hooks are not trusted is followed by its transcript", async
   await lw.say("a", "again");
   expect(lw.said("a", "prompt")).toEqual(["hello a", "again"]);
   expect(lw.launches().map((launch) => launch.id.replaceAll("-", ""))).toEqual([id, id]);
+});
+
+test("a resumed Gemini gets no message until it has loaded the conversation", async ({ lw }) => {
+  await lw.ok("install", "--vendor", "gemini");
+  await lw.chat("a", "gemini");
+  await lw.ok("hibernate", "a");
+  const load = lw.gate("load");
+  await lw.ok("send", "a", "again");
+  await load.reached();
+  const { session, greetedAt } = await until(() => {
+    const greetedAt = lw.record("a").managed?.launch?.firstHookAt;
+    return greetedAt && { session: lw.record("a") as ManagedSession, greetedAt };
+  });
+  vi.setSystemTime(greetedAt + 1000);
+  expect(obstacleToTyping(session)).toContain("not finished starting");
+  vi.useRealTimers();
+  load.open();
+  await lw.answered("a", "again");
 });

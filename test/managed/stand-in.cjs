@@ -185,6 +185,8 @@ async function main() {
   if (vendor === "codex") await gate("dialog");
   console.log("ready");
   if (vendor !== "codex") await greet();
+  await gate("load");
+  if (vendor === "gemini" && resumed) write({ $set: { sessionId: id } });
 }
 
 main();

@@ -4,7 +4,7 @@ import { EXIT, exitCodeOf, Failure, messageOf } from "../../config/errors.ts";
 import { destinationOf, isManaged } from "../../sessions/managed/record.ts";
 import type { Session } from "../../sessions/record.ts";
 import { listedSessions } from "../../sessions/store.ts";
-import { checkLaunchable, labelOf, planLaunch } from "../conversation.ts";
+import { checkLaunchable, folderOf, labelOf, planLaunch } from "../conversation.ts";
 import { callerEnvironment } from "../environment.ts";
 import { interruptedSessions } from "../interrupted.ts";
 import { catchUp, intend } from "../records.ts";
@@ -66,7 +66,7 @@ export async function restore(desk: Desk): Promise<void> {
 
 export function checkRevivable(session: Session, env: NodeJS.ProcessEnv = callerEnvironment()): void {
   planLaunch(session, env);
-  checkLaunchable(session.vendor, session.managed?.folder ?? session.cwd, env);
+  checkLaunchable(session.vendor, folderOf(session), env);
 }
 
 function revivable(sessions: Session[], failures: unknown[]): Session[] {
@@ -94,7 +94,7 @@ function revive(db: Database, session: Session): string {
     key,
     caller,
     ephemeral: false,
-    folder: session.cwd,
+    folder: folderOf(session),
     args: [],
     inbox: [],
     used: session.crossed,

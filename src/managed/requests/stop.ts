@@ -45,6 +45,7 @@ async function purge(desk: Desk, text: string): Promise<void> {
   if (!after || needsSupervisor(after))
     throw new Failure(`${labelOf(before)} is in use again, so nothing was deleted.`);
   supervise(desk.db, after);
+  // A run that is not settled yet may still cross the threshold.
   await purgeFromServer(desk.db, { ...after, crossed: after.crossed || after.run.end?.settled === false });
 }
 

@@ -8,7 +8,7 @@ import { LAUNCH_VARIABLE } from "../../sessions/managed.ts";
 import { labelOf } from "../conversation.ts";
 import { callerEnvironment, savedEnvironment } from "../environment.ts";
 import { checkRoomFor, newMessage } from "../inbox.ts";
-import { LaunchPane, tmuxNameOf } from "../pane.ts";
+import { exitStatusOf, LaunchPane, tmuxNameOf } from "../pane.ts";
 import { follow, intend, supervise } from "../records.ts";
 import { STOP_TIMEOUT_MS } from "../sleep.ts";
 import { freeSlots } from "../slots.ts";
@@ -25,6 +25,11 @@ export function send({ db, say }: Desk, text: string, words: string): void {
   const message = newMessage(words);
   const { session, isFull } = db.transaction(() => {
     const session = findManaged(db, text);
+    if (session.state === "running" && exitStatusOf(session.managed) !== null) {
+      throw new Failure(
+        `The agent of ${labelOf(session)} has exited. \`lastword restart ${labelOf(session)}\` revives it.`,
+      );
+    }
     checkRoomFor(message, session.managed.inbox);
     const isFull = (session.state === "hibernated" || session.managed.queued) && freeSlots(db) <= 0;
     intend(db, session, { type: "send", message, caller: wakerOf(session), at: Date.now() });

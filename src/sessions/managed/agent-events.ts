@@ -2,7 +2,8 @@ import { isSameProcess } from "../../process/identity.ts";
 import { dropGoneHolders, holds, join } from "../holders.ts";
 import { type HookEvent, noteHook, openingOf, takeHook } from "../hook-transition.ts";
 import type { Session, Step } from "../record.ts";
-import { closeRun, newSession, openNextRun } from "../run.ts";
+import { closeRun, newSession, openNextRun, retitle } from "../run.ts";
+import { titleFrom } from "../titles.ts";
 import { explainedEnding, keepUnrecorded, leaveTo, stir } from "./moves.ts";
 import { guestsOf, isManaged, type ManagedSession, type ManagedStep } from "./record.ts";
 
@@ -57,6 +58,8 @@ function takeOwnHook(step: ManagedStep, event: HookEvent): void {
   const hasMoved = managed.used && session.transcriptPath !== event.transcriptPath && report.kind !== "start";
   if (hasMoved) managed.folder = report.cwd;
   noteHook(session.run.end ? { session, owed: [] } : step, event);
+  const title = "name" in report && report.name && !bar && !session.crossed ? titleFrom(report.name, "user") : null;
+  if (title) retitle(step, title);
   if (report.kind === "end") launch.endReason = report.reason;
   if (report.kind === "start" || report.kind === "prompt") launch.endReason = null;
   if (report.kind === "stop") managed.used = true;

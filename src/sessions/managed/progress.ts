@@ -72,7 +72,11 @@ export function takeProgress(step: ManagedStep, progress: Progress): void {
       break;
     }
     case "rebooted":
-      if (isUnasked || stopping?.next === "starting" || stopping?.crash?.cause === "signal") {
+      if (
+        isUnasked ||
+        stopping?.next === "starting" ||
+        (stopping?.next === "crashed" && stopping.crash?.cause === "signal")
+      ) {
         const ending = { at: progress.at, cause: "reboot", reason: launch?.endReason ?? PARENT_EXITED } as const;
         beginStopping(step, { next: "crashed", ending, crash: REBOOT });
       }
@@ -123,7 +127,16 @@ function beginLaunch(step: ManagedStep, { at, resumes, barred, transcriptSize }:
   session.run.cue = resumes ? { kind: "resumed", at, transcriptSize } : null;
   managed.launches++;
   managed.activeAt = at;
-  managed.launch = { at, pane: null, program: null, agent: null, firstHookAt: null, endReason: null, astray: false };
+  managed.launch = {
+    at,
+    resumedFrom: resumes ? transcriptSize : null,
+    pane: null,
+    program: null,
+    agent: null,
+    firstHookAt: null,
+    endReason: null,
+    astray: false,
+  };
 }
 
 /** Nothing of the launch is left: the session becomes what it was stopped for. */

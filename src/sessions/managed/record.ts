@@ -49,6 +49,8 @@ export interface Caller {
 
 export interface Launch {
   at: number;
+  /** The transcript's size before this launch, if it resumes one. */
+  resumedFrom: number | null;
   pane: Pane | null;
   /** The program that the pane started, which may be only a shim of the agent. */
   program: Identity | null;

@@ -1,9 +1,10 @@
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { toAgentId } from "../../protocol/ids.ts";
 import { hasFlag } from "../ancestry.ts";
 import { excerpt } from "../disk.ts";
 import { groupArguments, type Launcher, type Syntax } from "../launcher.ts";
 import { fields, list, parseJson } from "../loose.ts";
+import type { Conversation } from "../vendor.ts";
 
 const syntax: Syntax = {
   switches:
@@ -21,6 +22,7 @@ export const launcher: Launcher = {
   withHooks,
   resumesEmpty: true,
   greets: true,
+  folderOf,
   quitStatuses: [],
   signalReason: "other",
   dialog: /\benter to (confirm|select|continue)\b.*$/i,
@@ -38,4 +40,13 @@ function withHooks(args: string[], hooks: Record<string, unknown[]>, folder: str
   const merged = Object.entries(hooks).map(([event, ours]) => [event, [...list(theirs[event]), ...ours]]);
   const settings = { ...fields(parsed), hooks: { ...theirs, ...Object.fromEntries(merged) } };
   return ["--settings", JSON.stringify(settings), ...groups.filter((group) => group !== given).flat()];
+}
+
+/** Hooks report the folder that its shell has gone down into. The transcript is filed under the project's. */
+function folderOf({ cwd, transcriptPath }: Conversation): string {
+  const project = basename(dirname(transcriptPath ?? ""));
+  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
+    if (folder.replace(/[^A-Za-z0-9]/g, "-") === project) return folder;
+  }
+  return cwd;
 }

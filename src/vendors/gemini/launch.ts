@@ -15,6 +15,12 @@ export const launcher: Launcher = {
   withHooks: null,
   resumesEmpty: false,
   greets: true,
+  // A prompt that comes before this is answered without the history, and saved in a file that is thrown away.
+  showsLoaded: (line) => line.startsWith('{"$set":{"sessionId"'),
+  // Its menu shows every command for a moment before it narrows down.
+  commandSuffix: " ",
+  // The turn lasts until its hooks have returned.
+  commandDelayMs: 3000,
   quitStatuses: [],
   // It says "exit" both for a signal and for /quit.
   signalReason: null,
