@@ -9,7 +9,7 @@ import type { Received, Recorder } from "./recorder.ts";
 
 /** kcap sends nothing below 10 lines. */
 export const FEW_LINES = 12;
-const BACKLOG_DEADLINE_MS = 300_000;
+const DEADLINE_MS_PER_LINE = 1;
 
 export interface Session extends Conversation {
   agent: StandInAgent;
@@ -36,8 +36,11 @@ export class Contender {
     await agent.order("file", conversation.transcript);
     const startHookMs = await this.fire(agent, "SessionStart", { source: "startup" });
     const received = this.recorder.of(id);
-    await until(() => received.lines > 0, `the first line from ${this.tool}`);
-    await until(() => received.lines === lines, `${lines} lines from ${this.tool}`, BACKLOG_DEADLINE_MS);
+    await until(
+      () => received.lines === lines,
+      `${lines} lines from ${this.tool}`,
+      40_000 + lines * DEADLINE_MS_PER_LINE,
+    );
     const isWatcher = new RegExp(` watch(-detached)? ${id}`);
     const { pid } = await until(
       () => this.box.processes().find(({ command }) => isWatcher.test(command)),

@@ -23,7 +23,9 @@ export class Recorder {
   });
 
   async listen(): Promise<string> {
-    new WebSocketServer({ server: this.server, maxPayload: 0 }).on("connection", (socket) => this.serveHub(socket));
+    // kcap sends a whole backlog as one message, in tens of thousands of fragments.
+    const unlimited = { maxPayload: 0, maxFragments: 0, maxBufferedChunks: 0 };
+    new WebSocketServer({ server: this.server, ...unlimited }).on("connection", (socket) => this.serveHub(socket));
     await once(this.server.listen(0, "127.0.0.1"), "listening");
     return `http://127.0.0.1:${(this.server.address() as AddressInfo).port}`;
   }
@@ -56,7 +58,9 @@ export class Recorder {
   private serveHub(socket: WebSocket): void {
     const send = (frame: object): void => socket.send(JSON.stringify(frame) + END_OF_FRAME);
     const pings = setInterval(() => send({ type: 6 }), 15_000);
-    socket.on("close", () => clearInterval(pings)).on("error", () => {});
+    socket
+      .on("close", () => clearInterval(pings))
+      .on("error", (error) => console.error(`The recorder dropped a link: ${error.message}`));
     socket.on("message", (data) => {
       const now = performance.now();
       for (const frame of data.toString().split(END_OF_FRAME).filter(Boolean)) {
