@@ -14,7 +14,7 @@ import { HUB_PATH } from "../protocol/wire.ts";
 import { maskDeep } from "../redaction/mask.ts";
 import { within } from "./deadline.ts";
 import { parseJson } from "./http.ts";
-import { dialThroughProxy } from "./proxy.ts";
+import { type Dial, dialThroughProxy, isLoopback } from "./proxy.ts";
 import type { Server } from "./server.ts";
 
 /** A hub that makes no progress for this long is given up for HTTP. */
@@ -94,21 +94,29 @@ export class HubLink {
 
   /** SignalR constructs the socket itself and does not let go of it, so this is where we get hold of it. */
   private socketClass(target: URL): unknown {
-    const dial = dialThroughProxy(target);
+    const options = socketOptions(target);
     const adopt = (socket: WebSocket): void => {
       this.socket = socket.on("error", () => {});
       if (this.isDisposed) socket.terminate();
     };
     return class extends WebSocket {
       constructor(url: string, _protocols: undefined, { headers }: WebSocket.ClientOptions) {
-        const tunnel = dial && {
-          createConnection: (_: unknown, callback: Parameters<typeof dial>[0]) => dial(callback),
-        };
-        super(url, { headers, perMessageDeflate: false, maxPayload: MAX_INCOMING_BYTES, ...(tunnel as object | null) });
+        super(url, { ...options, headers });
         adopt(this);
       }
     };
   }
+}
+
+function socketOptions(target: URL): WebSocket.ClientOptions {
+  const options: WebSocket.ClientOptions = { perMessageDeflate: false, maxPayload: MAX_INCOMING_BYTES };
+  // A random frame mask guards intermediaries that can read the bytes, and costs a third of a backlog's CPU.
+  // Where there can be none, the key stays zero and ws skips the work.
+  if (isLoopback(target) || target.protocol === "https:") options.generateMask = (key) => void key.fill(0);
+  const dial = dialThroughProxy(target);
+  return dial
+    ? Object.assign(options, { createConnection: (_: unknown, callback: Parameters<Dial>[0]) => dial(callback) })
+    : options;
 }
 
 /** With WebSockets as the only transport, negotiating is all that SignalR wants of HTTP. */

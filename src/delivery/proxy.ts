@@ -8,7 +8,7 @@ const TUNNEL_TIMEOUT_MS = 8000;
 /** Opens a socket to the server. HTTP and the hub both take theirs from here, so they go the same way. */
 export type Dial = (callback: (error: Error | null, socket?: Socket) => void) => void;
 
-function isLoopback({ hostname }: URL): boolean {
+export function isLoopback({ hostname }: URL): boolean {
   return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname) || hostname.endsWith(".localhost");
 }
 
