@@ -68,7 +68,8 @@ export class Pass {
     const sent = content.cuts.find((cut) => cut.sent && cut.offset > offset && cut.offset <= extent.end);
     if (sent) return this.take({ ...extent, end: sent.offset }, sent.offset);
     // What follows `until` on the same line either completes it, or is the next writer's, even if it is only the LF.
-    if (final && until <= extent.end && !this.isWhole(extent)) return this.takeUnfinished({ ...extent, end: until });
+    if (final && until <= extent.end && !this.isWhole(extent, until))
+      return this.takeUnfinished({ ...extent, end: until });
     if (extent.outcome === "terminated") return this.take(extent, extent.end + 1);
     // If the server has this line, then an earlier watcher took it for the last one.
     const wasSent = this.at.line === this.wanted - 1 && this.isWhole(extent);
@@ -114,8 +115,10 @@ export class Pass {
     return extent.end < this.file.size ? "until" : "end";
   }
 
-  private isWhole(extent: Extent): boolean {
-    return isJson(this.recordIn(extent).text);
+  /** Whether the line holds a whole record that starts before `until`. */
+  private isWhole(extent: Extent, until: number = Infinity): boolean {
+    const { text, tornBytes } = this.recordIn(extent);
+    return isJson(text) && this.at.offset + tornBytes < until;
   }
 
   /** The line without the torn fragments at its start, unless they turn out to be the start of its record. */
