@@ -28,6 +28,25 @@ const undiciWithoutExtras = {
   },
 };
 
+/** ws loads TLS, and commander `child_process`, whether or not they will use it. Here that waits for the first use. */
+const lazyBuiltins = {
+  name: "lazy-builtins",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(https|tls|node:child_process)$/ }, ({ path, importer, kind }) =>
+      kind === "require-call" && /node_modules[\\/](ws|commander)[\\/]/.test(importer)
+        ? { path, namespace: "lazy" }
+        : null,
+    );
+    bundler.onLoad({ filter: /./, namespace: "lazy" }, ({ path }) => ({
+      contents: `module.exports = new Proxy({}, { get: (_, key) => process.getBuiltinModule("${path}")[key] });`,
+    }));
+  },
+};
+
+/** V8 keeps the source, at two bytes a character if a single one needs it. esbuild escapes all but regular expressions. */
+const asAscii = (code) =>
+  code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 const commands = readdirSync(join(root, "src/cli/commands")).map((file) => ({
   in: `src/cli/commands/${file}`,
   out: `commands/${file.replace(/\.ts$/, "")}`,
@@ -51,7 +70,7 @@ const builds = [
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 400,
-    plugins: [signalrWithoutRequire, undiciWithoutExtras],
+    plugins: [signalrWithoutRequire, undiciWithoutExtras, lazyBuiltins],
   }),
 ];
 
@@ -61,7 +80,8 @@ if (existsSync(join(root, "src/web/main.tsx"))) {
 
 // Hooks of running agents load these files at any moment, so each is replaced in one step, and only if it changed.
 for (const { outputFiles } of await Promise.all(builds)) {
-  for (const { path, contents } of outputFiles) {
+  for (const { path, text } of outputFiles) {
+    const contents = Buffer.from(path.endsWith(".cjs") ? asAscii(text) : text);
     if (existsSync(path) && readFileSync(path).equals(contents)) continue;
     mkdirSync(dirname(path), { recursive: true });
     const draft = `${path}.${process.pid}`;

@@ -5,8 +5,10 @@ import { spawnDetached } from "../process/spawn.ts";
 // Each session has one seat for a watcher. Whoever is about to start one reserves the seat in a transaction and spawns
 // after it, so simultaneous hooks start one watcher, and a reservation dies with the process that made it.
 
-/** A small young generation, one helper thread and no optimising WebAssembly compiler: a watcher waits far more than it computes. */
-const WATCHER_NODE_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1", "--liftoff-only"];
+/** A watcher waits far more than it computes: a small young generation, one helper thread, and fewer compilers. */
+const WATCHER_NODE_FLAGS = ["--max-semi-space-size=1", "--v8-pool-size=1"];
+// Node refuses to start with a V8 flag that it no longer has, so undocumented ones go only to versions known to take them.
+if (Number.parseInt(process.versions.node, 10) <= 24) WATCHER_NODE_FLAGS.push("--liftoff-only", "--no-sparkplug");
 
 /** One arena, and large blocks handed straight back: glibc would otherwise keep 2 MB of what starting up has freed. */
 const WATCHER_MALLOC = { MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "131072" };
