@@ -14,14 +14,15 @@ const FRESH_SIGHTING_MS = 7000;
 /** Polls a run's processes and keeps its times. It only reads, so an idle watcher never touches the disk. */
 export class Observer {
   private readonly db: Database;
-  private readonly clock = new AwakeClock();
+  private readonly clock: AwakeClock;
   private changedAt = 0;
-  private openAt = 0;
+  private closedAt: number | null = null;
   private seenAliveAt = 0;
   private turnOpen: boolean | null = null;
 
-  constructor(db: Database) {
+  constructor(db: Database, clock: AwakeClock = new AwakeClock()) {
     this.db = db;
+    this.clock = clock;
   }
 
   noteChange(): void {
@@ -38,12 +39,12 @@ export class Observer {
     else if (now - this.seenAliveAt > FRESH_SIGHTING_MS) {
       evidence.lastAliveAt = Math.max(this.seenAliveAt, gatherEvidence(this.db, session, null).lastAliveAt);
     }
-    if (!run.end) this.openAt = awake;
+    this.closedAt = run.end ? (this.closedAt ?? awake) : null;
     return {
       now,
       evidence,
       quietMs: awake - this.changedAt,
-      closedMs: awake - this.openAt,
+      closedMs: awake - (this.closedAt ?? awake),
       isTurnOpen: () => (this.turnOpen ??= lastTurn(VENDORS[vendor], transcriptPath).state === "open"),
     };
   }

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
+import { currentRealm } from "../../src/process/identity.ts";
 import { closeRun, newSession } from "../../src/sessions/run.ts";
 import { AwakeClock } from "../../src/watcher/awake-clock.ts";
 import { decide, IDLE_IN_TURN_MS, IDLE_MS, SETTLE_LIMIT_MS, SETTLE_QUIET_MS } from "../../src/watcher/decide.ts";
+import { Observer } from "../../src/watcher/observer.ts";
 
 const realm = { host: "h", boot: "b", namespace: "n" };
 const agent = { ...realm, pid: 7, start: "1" };
@@ -45,6 +47,20 @@ test("a closed run is settled once its agent is gone, it is quiet, or the wait h
     "settle",
     "settle",
   ]);
+});
+
+test("the wait for last writes starts when the end is seen, however long ago the turn before was", () => {
+  let now = 0;
+  const observer = new Observer(null, new AwakeClock(() => now));
+  const step = { session: session(null), owed: [] };
+  step.session.run.realm = currentRealm();
+  observer.observe(step.session);
+  now += SETTLE_LIMIT_MS;
+  closeRun(step, { at: 1, cause: "hook", reason: "clear" });
+  observer.noteChange();
+  expect(decide(step.session, observer.observe(step.session))).toBeNull();
+  now += SETTLE_QUIET_MS;
+  expect(decide(step.session, observer.observe(step.session))).toBe("settle");
 });
 
 test("eight hours of sleep, or a clock set back, do not count as time awake", () => {
