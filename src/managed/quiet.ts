@@ -24,12 +24,16 @@ export function plainBlockers(session: ManagedSession): string[] {
   // The agent's own word and our evidence must both say idle, so each is asked without the other.
   const verdicts = [activityOf({ ...session, run: { ...run, holders: [] } }), activityOf(session)];
   const busy = verdicts.find(({ activity }) => activity !== "idle");
+  const isWaiting = verdicts.some(({ activity }) => activity === "waiting");
   const isShared = managed.launch?.astray || guestsOf(session).some(({ process }) => poll(process) !== "gone");
   return [
     managed.held && "it is on hold",
     managed.clients.some((client) => poll(client) !== "gone") && ATTACHED,
     managed.inbox.length > 0 && "a message is waiting in its inbox",
-    busy && `it is ${busy.activity === "unknown" ? "not known to be idle" : busy.activity}: ${busy.because}`,
+    isWaiting && "it is waiting for permission or an answer",
+    busy &&
+      !isWaiting &&
+      `it is ${busy.activity === "unknown" ? "not known to be idle" : busy.activity}: ${busy.because}`,
     run.schedules > 0 && "it has a scheduled task",
     isShared && "another process has its conversation open",
     size === 0 && !isEmpty(session) && "its transcript is gone, so it could not be resumed",

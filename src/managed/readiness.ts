@@ -22,7 +22,7 @@ export function obstacleToTyping(session: ManagedSession): string | null {
   const delayMs = message && isCommand(message) ? (LAUNCHERS[session.vendor].commandDelayMs ?? 0) : 0;
   if (isWithin(delayMs, managed.activeAt)) return "the agent is finishing a turn";
   const typed = message?.typed;
-  const isTaken = typed?.launch === launches && run.cue?.kind === "prompted" && run.cue.at >= typed.at;
+  const isTaken = typed?.launch === launches && typed.isHeard && run.cue?.kind === "prompted";
   if (isTaken) return "the agent has taken it and not recorded it yet";
   // Enter would answer a permission prompt, and one can come up at any moment of a turn.
   const { activity } = activityOf(session);

@@ -35,10 +35,16 @@ export function createSupervisor(db: Database, log: Log, wake: () => void): Supe
   const planner = new Planner(db, log);
   let isBusy = false;
   let retryAt = 0;
+  // A shutdown takes the panes too, and bringing them back is then for `restore`.
+  let isShuttingDown = false;
+  process.on("SIGTERM", () => {
+    isShuttingDown = true;
+  });
   return {
     isBusy: () => isBusy,
     step(session) {
       if (isBusy || !isManaged(session) || !needsSupervisor(session) || performance.now() < retryAt) return;
+      if (isShuttingDown && session.state === "starting") return;
       const job = planner.nextJob(session);
       if (!job) return;
       const tmux = new Tmux(savedEnvironment(session.managed.key) ?? process.env);

@@ -73,9 +73,9 @@ export class Typist {
 
     this.pause(PATIENCE_MS * pastes);
     if (isCommand(message) || this.awaited.enters++ < EXTRA_ENTERS) return this.submit(pane, session, message);
-    // A prompt that nobody else can have typed is this one, rewritten by the agent as an image's path would be.
-    const isRewritten = session.managed.clients.length === 0 && promptsSince(session, message).length > 0;
-    if (isRewritten) return markArrived(this.db, session, message);
+    // A prompt that nobody else can have typed is this one, rewritten or recorded in a format that we cannot read.
+    const wasPrompted = message.typed?.isHeard || promptsSince(session, message).length > 0;
+    if (wasPrompted && session.managed.clients.length === 0) return markArrived(this.db, session, message);
     if (isStuck(session)) return this.pause(Number.POSITIVE_INFINITY);
     this.log("A message has not reached the transcript, and is typed again.");
     await pane.withdrawUnread();
@@ -104,7 +104,7 @@ export class Typist {
     return this.db.transaction(() => {
       if (managedByKey(this.db, managed.key)?.rev !== seen.rev || confirmArrival(this.db, seen)) return false;
       const place = message.typed ?? { conversation, path, offset: transcriptSize(path) };
-      const typed = { ...place, launch: managed.launches, pastes: pastesOf(seen) + 1, at: Date.now() };
+      const typed = { ...place, launch: managed.launches, pastes: pastesOf(seen) + 1, isHeard: false };
       report(this.db, seen, { type: "typed", messageId: message.id, typed });
       return true;
     });

@@ -34,6 +34,13 @@ test("a message that the agent dropped is typed again, and one that it rewrote i
   expect(lw.said("a", "prompt")).toEqual(["hello a", "once", "[Image #1]"]);
 });
 
+test("a message that is recorded in an unknown format is not typed again", async ({ lw }) => {
+  await lw.chat("a");
+  lw.set("new-format");
+  await lw.say("a", "once");
+  expect(lw.said("a", "reply")).toEqual(["Answer to: hello a", "Answer to: once"]);
+});
+
 test("an agent that was frozen gets a message once, however often it was typed", async ({ lw }) => {
   const { pid } = await lw.chat("a");
   kill(pid, "SIGSTOP");

@@ -122,6 +122,19 @@ describe("restore", () => {
   });
 });
 
+test("a watcher that a shutdown has signalled brings no pane back, and restore does", async ({ lw }) => {
+  const { watcher_pid } = await lw.chat("a");
+  kill(watcher_pid, "SIGTERM");
+  lw.set("untrusted");
+  await lw.tmux("kill-server");
+  await until(() => !isAlive(watcher_pid));
+  expect(lw.launches()).toHaveLength(1);
+  await lw.reboot();
+  lw.unset("untrusted");
+  await lw.ok("restore");
+  await lw.say("a", "back");
+});
+
 describe("a refusal changes nothing", () => {
   const COMMANDS = [
     "run claude",

@@ -61,7 +61,7 @@ const BLOCKERS: Record<string, (lw: Rig) => unknown> = {
     ),
   "inside a turn": (lw) => lw.append("a", `${promptLine("more")}\n`),
   torn: (lw) => lw.append("a", '{"type":"cost-'),
-  "asked for permission": (lw) =>
+  "waiting for permission": (lw) =>
     lw.command("a", "/ask").then(() => until(() => lw.record("a").run.cue?.kind === "asking")),
   subagent: (lw) => lw.command("a", "/subagent").then(() => until(() => lw.record("a").run.subagents.length)),
   "background work": (lw) => lw.say("a", "BACKGROUND"),

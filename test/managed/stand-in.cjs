@@ -135,7 +135,7 @@ async function submit(text) {
   await greet();
   await hook("UserPromptSubmit", { prompt: text });
   await gate("prompt");
-  write(...dialect.prompt(quirk("rewrite") || text));
+  write(...(quirk("new-format") ? [{ type: "never-seen" }] : dialect.prompt(quirk("rewrite") || text)));
   await gate("answer");
   await hook("Stop", {
     background_tasks: text.includes("BACKGROUND") ? [{ type: "shell", status: "running" }] : [],

@@ -15,6 +15,7 @@ interface Options {
 export const main = mainOf(
   command("run")
     .usage("[options] <agent> [-- agent arguments]")
+    .showHelpAfterError("The agent's own options go after `--`. Run `lastword run --help` for usage.")
     .argument("<agent>", VENDOR_NAMES.join(", "), vendorArgument)
     .argument("[arguments...]", "for the agent, kept across restarts")
     .option("--name <name>", "what to call the session")

@@ -62,6 +62,8 @@ function takeOwnHook(step: ManagedStep, event: HookEvent): void {
   if (title) retitle(step, title);
   if (report.kind === "end") launch.endReason = report.reason;
   if (report.kind === "start" || report.kind === "prompt") launch.endReason = null;
+  const typed = managed.inbox[0]?.typed;
+  if (report.kind === "prompt" && report.byUser && typed?.launch === managed.launches) typed.isHeard = true;
   if (report.kind === "stop") managed.used = true;
   if (report.kind === "prompt" || report.kind === "stop") managed.activeAt = at;
   if (report.kind === "prompt" || report.kind === "subagent_start") stir(step, "input reached the agent");

@@ -107,7 +107,8 @@ export interface Typed {
   launch: number;
   /** In that launch. */
   pastes: number;
-  at: number;
+  /** A prompt hook has fired since the last paste. */
+  isHeard: boolean;
 }
 
 export type ManagedSession = Session & { managed: Managed };

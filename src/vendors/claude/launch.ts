@@ -25,7 +25,7 @@ export const launcher: Launcher = {
   folderOf,
   quitStatuses: [],
   signalReason: "other",
-  dialog: /\benter to (confirm|select|continue)\b.*$/i,
+  dialog: /\b(enter to (confirm|select|continue)|esc to cancel)\b.*$/i,
 };
 
 /** Only the last `--settings` counts, so the user's own is merged into ours. */
