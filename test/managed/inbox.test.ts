@@ -68,9 +68,12 @@ test("nothing is typed into a dialog or a permission prompt", async ({ lw, box }
   await lw.ok("install", "--vendor", "codex");
   lw.set("dialog");
   const dialog = lw.gate("dialog");
-  expect(await lw.ok("run", "--name", "a", "--prompt", "hello", "codex")).toContain("review dialog");
-  await lw.gate("after-capture-pane").reached();
-  lw.unset("gate-after-capture-pane");
+  expect(await lw.ok("run", "--name", "a", "codex")).toContain("review dialog");
+  await dialog.reached();
+  const look = lw.gate("after-capture-pane");
+  await lw.ok("send", "a", "hello");
+  await look.reached();
+  look.open();
   await lw.chat("b");
   await lw.command("b", "/ask");
   await until(() => lw.record("b").run.cue?.kind === "asking");

@@ -61,11 +61,11 @@ describe("a crash", () => {
   );
 
   test.for([0, 3])("or an exit with %i at once is recorded", async (status, { lw, box }) => {
-    lw.set("exit-at-once", String(status));
-    const { stderr } = await box.run(["run", "--detach", "--name", "a", "claude"]);
+    box.write(join(box.root, "quick", "claude"), `#!/bin/sh\necho last words; exit ${status}`, 0o755);
+    const env = { PATH: `${join(box.root, "quick")}:${box.bin}` };
+    const { stderr } = await box.run(["run", "--detach", "--name", "a", "claude"], { env });
     await lw.reaches("a", status ? "crashed" : "parked");
-    expect(stderr).toContain(status ? "crashed (exit 3).\nclaude stand-in" : "parked");
-    lw.unset("exit-at-once");
+    expect(stderr).toContain(status ? "crashed (exit 3).\nlast words" : "parked");
     await lw.ok("restart", "a");
     await lw.say("a", "now then");
   });

@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { kill } from "../support/sandbox.ts";
@@ -123,12 +123,12 @@ describe("restore", () => {
 });
 
 test("a watcher that a shutdown has signalled brings no pane back, and restore does", async ({ lw }) => {
-  const { watcher_pid } = await lw.chat("a");
+  const { id, watcher_pid } = await lw.chat("a");
   kill(watcher_pid, "SIGTERM");
   lw.set("untrusted");
   await lw.tmux("kill-server");
   await until(() => !isAlive(watcher_pid));
-  expect(lw.launches()).toHaveLength(1);
+  expect(readFileSync(join(lw.box.state, "logs", `${id}.log`), "utf8")).not.toContain(`[${watcher_pid}] Launch 2`);
   await lw.reboot();
   lw.unset("untrusted");
   await lw.ok("restore");

@@ -154,7 +154,7 @@ function listen() {
     const lines = (line + keys).split("\r");
     line = lines.pop();
     for (const text of lines)
-      queue = queue.then(() => submit(text.replaceAll("\x1b[200~", "").replaceAll("\x1b[201~", "")));
+      queue = queue.then(() => submit(text.replaceAll("\x1b[200~", "").replaceAll("\x1b[201~", "").trimEnd()));
   });
 }
 
@@ -167,7 +167,6 @@ async function main() {
   const { pid, env } = process;
   fs.appendFileSync(control("launches"), `${JSON.stringify({ pid, id, args, cwd: process.cwd(), env, overlaps })}\n`);
   console.log(`${vendor} stand-in`);
-  if (quirk("exit-at-once")) process.exit(Number(quirk("exit-at-once")));
   if (fs.existsSync(dialect.path(id)) !== Boolean(resumed)) process.exit(1);
   for (const stream of [process.stdin, process.stdout]) stream.on("error", () => {});
   setInterval(() => {}, 1e6);
