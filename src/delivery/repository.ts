@@ -5,7 +5,7 @@ import type { Repository } from "../protocol/wire.ts";
 const GIT_TIMEOUT_MS = 1500;
 
 /** What git says of the repository around `cwd`; null if there is none, or no git. */
-export async function readRepository(cwd: string): Promise<Repository | null> {
+async function readRepository(cwd: string): Promise<Repository | null> {
   if (!isInRepository(cwd)) return null;
   const [config, branch] = await Promise.all([
     git(cwd, ["config", "--get-regexp", "^(user\\.(name|email)|remote\\..*\\.url)$"]),

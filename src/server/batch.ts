@@ -1,6 +1,6 @@
-import { batch, type ReceivedBatch } from "../protocol/requests.ts";
 import { LIMITS } from "./limits.ts";
 import { checked, Refusal } from "./refusal.ts";
+import { batch, type ReceivedBatch } from "./requests.ts";
 
 /** The count is checked first: validating millions of tiny entries would hold up every other session. */
 export function checkedBatch(value: unknown): ReceivedBatch {

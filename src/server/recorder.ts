@@ -1,5 +1,4 @@
 import type { Database } from "../config/database.ts";
-import type { ReceivedBatch, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../protocol/requests.ts";
 import type { LiveActivity } from "../protocol/views.ts";
 import type { Log } from "../redaction/log.ts";
 import type { VendorName } from "../vendors/names.ts";
@@ -7,6 +6,7 @@ import { Background } from "./background.ts";
 import { Changes } from "./changes.ts";
 import type { Limits } from "./limits.ts";
 import { unknownSession } from "./refusal.ts";
+import type { ReceivedBatch, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "./requests.ts";
 import { appendLines, ensureStream, findStream } from "./store/lines.ts";
 import { discardSession, sessionsSeenBefore } from "./store/purge.ts";
 import { recordEnd, recordStart, recordSummary, wouldClose } from "./store/runs.ts";

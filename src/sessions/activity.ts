@@ -30,7 +30,7 @@ const MAX_BYTES_READ = 16 * 1024 * 1024;
 const MAX_RECORDS_READ = 500;
 
 /** Busy is tested first. Silence counts for nothing: a tool call can be quiet for hours. */
-export function judgeActivity({ reported, turn, cue, runningSubagents, backgroundTasks }: Signs): Verdict {
+function judgeActivity({ reported, turn, cue, runningSubagents, backgroundTasks }: Signs): Verdict {
   if (reported && reported !== "unknown") return { activity: reported, because: "the agent itself says so" };
   const isKnown = turn.state === "open" || turn.state === "closed";
   const latest = cue && !(isKnown && turn.offset > cue.transcriptSize) ? cue.kind : turn.state;

@@ -4,8 +4,6 @@ import type { Owed } from "./record.ts";
 export interface OutboxEntry {
   seq: number;
   event: Owed;
-  /** Why the server would not take it, if it has been set aside. */
-  refusal: string | null;
 }
 
 /** Only the latest of these matters, which keeps the outbox small through a long outage. */
@@ -26,18 +24,14 @@ export function enqueue(db: Database, sessionId: string, event: Owed): void {
   );
 }
 
-/** A session's entries in order, those set aside included. */
-export function outboxOf(db: Database, sessionId: string): OutboxEntry[] {
+/** A session's entries in order, less those set aside. */
+export function pendingOf(db: Database, sessionId: string): OutboxEntry[] {
   return db
-    .all<{ seq: number; event: string; refusal: string | null }>(
-      "SELECT seq, event, refusal FROM outbox WHERE session_id = ? ORDER BY seq",
+    .all<{ seq: number; event: string }>(
+      "SELECT seq, event FROM outbox WHERE session_id = ? AND refusal IS NULL ORDER BY seq",
       sessionId,
     )
-    .map(({ seq, event, refusal }) => ({ seq, event: JSON.parse(event) as Owed, refusal }));
-}
-
-export function pendingOf(db: Database, sessionId: string): OutboxEntry[] {
-  return outboxOf(db, sessionId).filter(({ refusal }) => refusal === null);
+    .map(({ seq, event }) => ({ seq, event: JSON.parse(event) as Owed }));
 }
 
 /** Since when each session that owes something has owed it. */

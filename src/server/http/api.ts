@@ -1,10 +1,10 @@
 import { Hono } from "hono";
-import { storable, vendorName, wireId } from "../../protocol/requests.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import { readPage } from "../conversation.ts";
 import { describeSession, type Filter, listSessions } from "../listing.ts";
 import type { Recorder } from "../recorder.ts";
 import { checked, Refusal, unknownSession } from "../refusal.ts";
+import { storable, vendorName, wireId } from "../requests.ts";
 import { findStream, type Stream } from "../store/lines.ts";
 import { findSession, type SessionRef } from "../store/sessions.ts";
 import { type Call, type Env, streamed } from "./context.ts";

@@ -1,11 +1,11 @@
 import { Hono } from "hono";
 import type * as z from "zod/mini";
-import * as requests from "../../protocol/requests.ts";
 import { DEFAULT_VENDOR, type VendorName } from "../../vendors/names.ts";
 import { activityOfNotification } from "../activity.ts";
 import { checkedBatch } from "../batch.ts";
 import type { Recorder } from "../recorder.ts";
 import { checked } from "../refusal.ts";
+import * as requests from "../requests.ts";
 import { TITLE_RANK } from "../store/sessions.ts";
 import { type Env, jsonBody } from "./context.ts";
 

@@ -1,7 +1,7 @@
-import { titleText, wireId } from "../../protocol/requests.ts";
 import { checkedBatch } from "../batch.ts";
 import type { Recorder } from "../recorder.ts";
 import { checked, parsedJson, Refusal } from "../refusal.ts";
+import { titleText, wireId } from "../requests.ts";
 import { TITLE_RANK } from "../store/sessions.ts";
 
 /** The link on which a method was called. */

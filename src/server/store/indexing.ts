@@ -1,10 +1,10 @@
 import type { Database } from "../../config/database.ts";
-import { storable } from "../../protocol/requests.ts";
 import type { LiveActivity } from "../../protocol/views.ts";
 import { readLine, VENDORS } from "../../vendors/index.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Entry, Reading } from "../../vendors/vendor.ts";
 import { activityAfter, activityAfterSubagent } from "../activity.ts";
+import { storable } from "../requests.ts";
 import { readChunk } from "./lines.ts";
 import type { Passage } from "./passages.ts";
 import { setTitle, TITLE_RANK } from "./sessions.ts";

@@ -1,6 +1,6 @@
 import type { Database } from "../../config/database.ts";
-import { type ReceivedBatch, storable } from "../../protocol/requests.ts";
 import { GAP_TYPE } from "../../protocol/wire.ts";
+import { type ReceivedBatch, storable } from "../requests.ts";
 
 export interface Stream {
   id: number;

@@ -1,6 +1,6 @@
 import type { Database } from "../../config/database.ts";
-import type { SessionEnd, SessionStart, WhatsDone } from "../../protocol/requests.ts";
 import type { VendorName } from "../../vendors/names.ts";
+import type { SessionEnd, SessionStart, WhatsDone } from "../requests.ts";
 import { judgeStart, type RunTimes, runEndedAt } from "../run-rules.ts";
 import { ensureStream } from "./lines.ts";
 import { savePassages } from "./passages.ts";

@@ -1,7 +1,7 @@
 import type { Database } from "../../config/database.ts";
-import type { RepositoryFacts } from "../../protocol/requests.ts";
 import type { LiveActivity } from "../../protocol/views.ts";
 import { DEFAULT_VENDOR, type VendorName } from "../../vendors/names.ts";
+import type { RepositoryFacts } from "../requests.ts";
 
 export interface SessionRef {
   key: number;

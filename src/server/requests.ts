@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
+import { toWireId } from "../protocol/ids.ts";
 import { parseVendorName, VENDOR_NAMES } from "../vendors/names.ts";
-import { toWireId } from "./ids.ts";
 
 /** A string that `convert` accepts, as what it converts to. */
 function converted<Value>(expected: string, convert: (text: string) => Value | null): z.ZodMiniType<Value> {
