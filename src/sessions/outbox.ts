@@ -46,6 +46,15 @@ export function acknowledge(db: Database, seq: number): void {
   db.run("DELETE FROM outbox WHERE seq = ?", seq);
 }
 
+/** Of a session that has become excluded, only what opens and closes its runs may still go out. */
+export function dropContent(db: Database, sessionId: string): void {
+  db.run("DELETE FROM outbox WHERE session_id = ? AND kind IN ('title', 'stop', 'notification', 'summary')", sessionId);
+  db.run(
+    "UPDATE outbox SET event = json_replace(event, '$.subagent.stop.lastMessage', '') WHERE session_id = ?",
+    sessionId,
+  );
+}
+
 /** Keeps a refused entry on the record, out of the way of those behind it. */
 export function setAside(db: Database, seq: number, refusal: string): void {
   db.run("UPDATE outbox SET refusal = ? WHERE seq = ?", refusal, seq);

@@ -1,6 +1,6 @@
 import type { Database } from "../config/database.ts";
 import { needsSupervisor } from "./managed.ts";
-import { enqueue } from "./outbox.ts";
+import { dropContent, enqueue } from "./outbox.ts";
 import type { Session } from "./record.ts";
 import { type SessionEvent, transition } from "./transition.ts";
 import { vacateSeat } from "./watchers.ts";
@@ -28,6 +28,7 @@ export function apply(db: Database, id: string, event: SessionEvent): Session | 
       JSON.stringify(session),
     );
     for (const entry of owed) enqueue(db, id, entry);
+    if (session.excluded && !before?.excluded) dropContent(db, id);
     // A watcher is gone soon after its agent, so a new run gets a new one. A supervisor outlives its agents.
     if (before && session.run.number > before.run.number && !session.managed) vacateSeat(db, id);
     return session;

@@ -348,6 +348,22 @@ describe.concurrent("a hook", () => {
     },
   );
 
+  test("that excludes a session also withdraws what an outage has held back", async ({ agent, tap, box, expect }) => {
+    const cure = tap.refuse();
+    agent.write(prompt("A secret plan"));
+    await agent.start();
+    await agent.rowWhere((row) => row.title);
+    await agent.hook("Stop", { last_assistant_message: "A secret answer" });
+    await agent.hook("SubagentStop", { agent_id: "a1", agent_type: "t", last_assistant_message: "A secret finding" });
+    box.configure({ exclude: [box.project] });
+    await agent.hook("UserPromptSubmit", { prompt: "More" });
+    cure();
+    await until(() => tap.ends().length > 0);
+    await quiet(box);
+    expect(tap.story()).toEqual(["start", "subagent-start", "subagent-stop", "end"]);
+    expect(JSON.stringify(tap.calls)).not.toContain("secret");
+  });
+
   test("starts no recording on settings that it cannot read, and says why in its log", async ({
     agent,
     box,
