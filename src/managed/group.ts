@@ -30,7 +30,7 @@ function targetsOf({ key, launch }: Managed): number[] | null {
   return [...(isOurs ? [-wrapper.pid] : []), ...new Set(strays)];
 }
 
-export function isGroupGone(managed: Managed): boolean {
+function isGroupGone(managed: Managed): boolean {
   return targetsOf(managed)?.length === 0;
 }
 

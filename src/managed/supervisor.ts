@@ -1,6 +1,7 @@
 import type { Database } from "../config/database.ts";
 import { messageOf } from "../config/errors.ts";
 import { loadSettings } from "../config/settings-file.ts";
+import { AwakeClock } from "../process/awake-clock.ts";
 import { poll } from "../process/identity.ts";
 import type { Log } from "../redaction/log.ts";
 import { RETURN_DELAYS_MS } from "../sessions/managed/progress.ts";
@@ -8,7 +9,6 @@ import { destinationOf, isManaged, type ManagedSession, type Sleep } from "../se
 import { needsSupervisor } from "../sessions/managed.ts";
 import type { Session } from "../sessions/record.ts";
 import { liveSessions } from "../sessions/store.ts";
-import { AwakeClock } from "../watcher/awake-clock.ts";
 import { savedEnvironment } from "./environment.ts";
 import { launch } from "./launching.ts";
 import { catchUp, intend, isLostWithBoot, report } from "./records.ts";

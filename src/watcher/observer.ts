@@ -1,11 +1,11 @@
 import type { Database } from "../config/database.ts";
+import { AwakeClock } from "../process/awake-clock.ts";
 import { currentRealm } from "../process/identity.ts";
 import { lastTurn } from "../sessions/activity.ts";
 import { gatherEvidence, goneHolders } from "../sessions/evidence.ts";
 import { type Evidence, isDeserted } from "../sessions/holders.ts";
 import type { Session } from "../sessions/record.ts";
 import { VENDORS } from "../vendors/index.ts";
-import { AwakeClock } from "./awake-clock.ts";
 import type { Observation } from "./decide.ts";
 
 /** A death is dated to its discovery only if the agent was seen alive this recently. */
