@@ -70,8 +70,12 @@ export async function installFor(box: Sandbox, name: AgentName) {
   if (name !== "codex") return;
   const terminal = await Terminal.open(box, AGENTS.codex.interactive);
   await terminal.shows("2. Trust all and continue");
-  await terminal.press("Down");
-  await terminal.shows("› 2. Trust all");
+  // Codex drops keys that come as the dialog is drawn, so the choice is made again until it shows.
+  await until(async () => {
+    if ((await terminal.screen()).includes("› 2. Trust all")) return true;
+    await terminal.press("Down");
+    return terminal.shows("› 2. Trust all", 5000);
+  });
   await terminal.press("Enter");
   await until(() => readFileSync(join(box.home, ".codex", "config.toml"), "utf8").includes("trusted_hash"));
   await terminal.close();

@@ -27,13 +27,13 @@ export class Terminal {
   }
 
   /** Waits until the screen shows `text`, and returns the screen. */
-  async shows(text: string | RegExp) {
+  async shows(text: string | RegExp, timeoutMs = START_TIMEOUT_MS) {
     let screen = "";
     const isShown = async () => {
       screen = await this.screen();
       return typeof text === "string" ? screen.includes(text) : text.test(screen);
     };
-    await until(isShown, "the screen", START_TIMEOUT_MS).catch(() => {
+    await until(isShown, "the screen", timeoutMs).catch(() => {
       throw new Error(`The screen never showed ${text}:\n${screen.trimEnd()}`);
     });
     return screen;
