@@ -13,8 +13,23 @@ export function settingsPath(): string {
 
 /** Every setting, with its default where config.json is silent. */
 export function loadSettings(): Settings {
-  const defaults = SETTING_NAMES.map((name) => [name, SETTINGS[name].fallback]);
-  return Object.fromEntries([...defaults, ...checked(readEntries())]) as Settings;
+  return withDefaults(checked(readEntries()));
+}
+
+/** Whatever is valid in a file that is not, so that one typo does not lift an exclusion. */
+export function salvageSettings(): Settings {
+  const orNone = <Item>(read: () => Item[]): Item[] => {
+    try {
+      return read();
+    } catch {
+      return [];
+    }
+  };
+  return withDefaults(orNone(readEntries).flatMap((entry) => orNone(() => checked([entry]))));
+}
+
+function withDefaults(entries: [SettingName, unknown][]): Settings {
+  return Object.fromEntries([...SETTING_NAMES.map((name) => [name, SETTINGS[name].fallback]), ...entries]) as Settings;
 }
 
 /** Sets one setting, or removes it if `value` is undefined. Its old value need not be valid, so this can repair it. */

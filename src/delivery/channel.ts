@@ -21,6 +21,7 @@ export interface StreamId {
 
 const LARGE_BODY_BYTES = 1024 * 1024;
 const MAX_CUT_OFFS = 3;
+const PAUSE_MS = 250;
 
 /** Carries one stream's calls: over the hub while that works, else over HTTP. */
 export class Channel {
@@ -30,6 +31,9 @@ export class Channel {
   private link: HubLink | null = null;
   /** Whether we know what the server has. Any failure puts that in doubt. */
   private isPositioned = false;
+  /** Over HTTP: whether the server really tells its position, and when it last took a batch. */
+  private tellsPosition: boolean | null = null;
+  private postedAt: number | null = null;
 
   constructor(route: Route, id: StreamId, listener: LinkListener) {
     this.route = route;
@@ -44,9 +48,15 @@ export class Channel {
       this.route.hub?.dropped(performance.now() - this.link.createdAt);
       this.reset();
     }
+    // With no link to drop, nothing shows that the server has restarted, so after a pause it is asked again.
+    if (this.tellsPosition && this.postedAt !== null && performance.now() - this.postedAt > PAUSE_MS) this.reset();
     const wanted = (await this.connectHub(signal)) ?? (this.isPositioned ? null : await this.askOverHttp(signal));
     this.isPositioned = true;
     return wanted;
+  }
+
+  get isConnected(): boolean {
+    return this.link?.isOpen ?? false;
   }
 
   /** The most bytes of lines that the next batch should hold. */
@@ -75,6 +85,8 @@ export class Channel {
       }
     }
     await this.postBatch(batch, bytes, signal);
+    this.postedAt = performance.now();
+    if (hub && !link && batch.lines.length > 0) this.tellsPosition ??= (await this.askOverHttp(signal)) > 0;
     return true;
   }
 
@@ -107,6 +119,7 @@ export class Channel {
     this.link?.abandon();
     this.link = null;
     this.isPositioned = false;
+    this.postedAt = null;
   }
 
   private async connectHub(signal: AbortSignal): Promise<number | null> {
@@ -130,12 +143,8 @@ export class Channel {
     }
   }
 
-  private async askOverHttp(signal: AbortSignal): Promise<number> {
-    const { sessionId, agentId } = this.id;
-    const path = `/api/sessions/${sessionId}/last-line${agentId ? `?agentId=${agentId}` : ""}`;
-    const { status, text } = await this.route.server.call({ method: "GET", path }, signal, [400, 404, 405]);
-    const last = status === 200 ? parseJson(text)?.last_line_number : null;
-    return isLineNumber(last) ? last + 1 : 0;
+  private askOverHttp(signal: AbortSignal): Promise<number> {
+    return nextWantedLine(this.route.server, this.id, signal);
   }
 
   /** Some servers refuse a large body by hanging up. If one that is otherwise well keeps doing so, that is a 413. */
@@ -152,6 +161,17 @@ export class Channel {
       }
     }
   }
+}
+
+export async function nextWantedLine(
+  server: Server,
+  { sessionId, agentId }: StreamId,
+  signal: AbortSignal,
+): Promise<number> {
+  const path = `/api/sessions/${sessionId}/last-line${agentId ? `?agentId=${agentId}` : ""}`;
+  const { status, text } = await server.call({ method: "GET", path }, signal, [400, 404, 405]);
+  const last = status === 200 ? parseJson(text)?.last_line_number : null;
+  return isLineNumber(last) ? last + 1 : 0;
 }
 
 function isLineNumber(value: unknown): value is number {

@@ -3,7 +3,8 @@ import type { Database } from "../config/database.ts";
 import { messageOf } from "../config/errors.ts";
 import type { Log } from "../redaction/log.ts";
 import { mask } from "../redaction/mask.ts";
-import { acknowledge, type OutboxEntry, pendingOf, setAside } from "../sessions/outbox.ts";
+import { followMove } from "../sessions/moved.ts";
+import { acknowledge, addStrike, type OutboxEntry, pendingOf, setAside } from "../sessions/outbox.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/record.ts";
 import { NOTHING_MORE } from "../sessions/run.ts";
 import { takeInSpool } from "../sessions/spool.ts";
@@ -11,6 +12,7 @@ import { getSession } from "../sessions/store.ts";
 import { MAIN_STREAM } from "../sessions/streams.ts";
 import { addSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
 import { setTrouble, troubleOf } from "../sessions/troubles.ts";
+import { nextWantedLine } from "./channel.ts";
 import { Claim } from "./claim.ts";
 import { NotOurs, Refused, Unavailable } from "./errors.ts";
 import { callFor, postEvent } from "./events.ts";
@@ -26,6 +28,9 @@ export interface CourierOptions {
   /** A watcher's courier also streams the open run, over the hub. Others only empty the outbox, over HTTP. */
   watcher?: HubListener & { lastRun(): number };
 }
+
+/** The events that speak of what the transcript holds, and so must not overtake it. */
+const AFTER_LINES: Owed["kind"][] = ["stop", "notification", "subagent_stop", "end"];
 
 /** Delivers one session: its outbox in order, with each transcript drained before the event that closes it. */
 export class Courier {
@@ -124,12 +129,12 @@ export class Courier {
       return this.post(aside, session, entry).finally(() => aside.close());
     }
     const streams = this.streamsOf(event.run, event.server);
+    if (AFTER_LINES.includes(event.kind) && (await this.sendLines(streams, followMove(this.context.db, session))))
+      return;
     if (event.kind === "subagent_stop") {
       const drain = { until: Number.MAX_SAFE_INTEGER, final: event.post };
       if (await this.sendSubagentLines(streams, session, event.subagent, drain)) return;
       await streams.stream(session, event.subagent.id).channel.finish(signal);
-    } else if (event.kind === "stop" || event.kind === "notification" || event.kind === "end") {
-      if (await this.sendLines(streams, session)) return;
     }
     if (event.kind === "end") {
       // The drain may have come across a title, which should not have to follow the end.
@@ -149,8 +154,11 @@ export class Courier {
     const repository = event.kind === "start" || event.kind === "end" ? await this.repositories.of(event.cwd) : null;
     claim.check();
     let answer: Record<string, unknown> | null = null;
+    const { server } = streams.route;
+    const strike = (): Promise<number> =>
+      nextWantedLine(server, { sessionId: session.id, agentId: null }, signal).then(() => addStrike(db, seq));
     try {
-      if (!isSilent) answer = await postEvent(streams.route.server, callFor(session, event, repository), event, signal);
+      if (!isSilent) answer = await postEvent(server, callFor(session, event, repository), event, signal, strike);
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
       const refusal = mask(error.message);
@@ -191,7 +199,8 @@ export class Courier {
     subagent: Subagent,
     drain: Drain | null,
   ): Promise<boolean> {
-    const drainNow = (): Drain | null => (this.drainNow(streams.run)?.until === 0 ? NOTHING_MORE : drain);
+    const isExcluded = (): boolean => session.excluded || this.drainNow(streams.run)?.until === 0;
+    const drainNow = (): Drain | null => (isExcluded() ? NOTHING_MORE : drain);
     return streams
       .stream(session, subagent.id)
       .step({ path: subagent.transcriptPath, drain: drainNow, repository: null }, this.context.signal);

@@ -7,8 +7,19 @@ import type { Server } from "./server.ts";
 /** A server may wait 10 s for a dead watcher's link before it answers an end. */
 const END_TIMEOUT_MS = 12_000;
 const NO_TOKENS = { input_tokens: 0, output_tokens: 0, cache_read_tokens: 0, cache_write_tokens: 0 };
-/** A server that lacks one of the lesser routes, or chokes on it, must not hold up the end behind it. */
-const ROUTE_IS_USELESS = [404, 405, 500, 501];
+const NO_SUCH_ROUTE = [404, 405, 501];
+/**
+ * A server that lacks one of the lesser routes, or chokes on an event, must not hold up the end behind it.
+ * This is how often it may answer 500 first. Starts and ends are never given up.
+ */
+const STRIKES: Partial<Record<Owed["kind"], number>> = {
+  title: 1,
+  stop: 1,
+  notification: 1,
+  subagent_start: 20,
+  subagent_stop: 20,
+  summary: 20,
+};
 
 const iso = (time: number): string => new Date(time).toISOString();
 
@@ -81,6 +92,8 @@ export async function postEvent(
   call: Call & { body: object },
   event: Owed,
   signal: AbortSignal,
+  /** Returns how often an otherwise healthy server has now failed on this event. */
+  strike: () => Promise<number>,
 ): Promise<Record<string, unknown> | null> {
   try {
     return parseJson((await server.call(call, signal)).text);
@@ -90,10 +103,9 @@ export async function postEvent(
       const body = { ...call.body, reason: "other", end_detail: event.end.reason };
       return parseJson((await server.call({ ...call, body }, signal)).text);
     }
-    const isLesser = event.kind !== "start" && event.kind !== "end";
-    if (isLesser && error instanceof Unavailable && error.status && ROUTE_IS_USELESS.includes(error.status)) {
-      throw new Refused(error.message, error.status);
-    }
-    throw error;
+    const allowed = STRIKES[event.kind];
+    if (!(error instanceof Unavailable) || error.status === null || allowed === undefined) throw error;
+    const isHopeless = error.status === 500 ? (await strike()) >= allowed : NO_SUCH_ROUTE.includes(error.status);
+    throw isHopeless ? new Refused(error.message, error.status) : error;
   }
 }

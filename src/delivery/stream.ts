@@ -1,6 +1,8 @@
 import { messageOf } from "../config/errors.ts";
 import { gapMarker, type Repository } from "../protocol/wire.ts";
 import type { Drain } from "../sessions/record.ts";
+import { startingAt } from "../transcript/checkpoint.ts";
+import { sizeOf } from "../transcript/scan.ts";
 import { type Checkpoint, type Chunk, type Gap, type Line, Tailer } from "../transcript/tailer.ts";
 import { Channel, type Route, type StreamId } from "./channel.ts";
 import { Refused } from "./errors.ts";
@@ -50,10 +52,12 @@ export class Stream {
 
   /** Sends at most one batch. Returns whether there is more to do at once. */
   async step(source: Source, signal: AbortSignal): Promise<boolean> {
+    this.tailer.retarget(source.path);
+    if (!this.channel.isConnected) this.tailer.takeHold();
     await this.connect(signal);
     const drain = source.drain();
-    const chunk = await this.read(source.path, drain);
-    if (!chunk) return false;
+    const chunk = this.read(drain);
+    if (!chunk) return this.noteLoss(drain && 0);
     // The run may have ended between asking and reading, and the chunk then holds the next run's lines.
     if (!drain && chunk.lines.length > 0 && source.drain()) return true;
     if (chunk.rebased)
@@ -67,7 +71,9 @@ export class Stream {
     const hasMoved = chunk.next.offset !== (this.saved?.offset ?? 0) || chunk.next.line !== (this.saved?.line ?? 0);
     if (hasMoved || gaps.length > 0) await this.save(chunk.next, gaps, chunk.lines);
     this.tailer.advance(chunk);
-    return !chunk.atEnd;
+    if (!chunk.atEnd) return true;
+    const unread = (drain?.seenBytes ?? 0) - chunk.next.offset;
+    return this.noteLoss(unread > 0 && sizeOf(source.path) === 0 ? unread : null);
   }
 
   close(): void {
@@ -75,17 +81,20 @@ export class Stream {
     this.tailer.close();
   }
 
-  /** A transcript that cannot be read must not keep its session from ending. */
-  private async read(path: string, drain: Drain | null): Promise<Chunk | null> {
-    this.tailer.retarget(path);
+  private read(drain: Drain | null): Chunk | null {
     try {
       return this.tailer.read({ maxLines: this.maxLines, maxBytes: this.channel.batchBytes, ...drain });
     } catch (error) {
       this.route.log(messageOf(error));
-      if (drain && this.saved)
-        await this.save(this.saved, [{ number: this.saved.line, cause: "unreadable", bytes: 0 }], []);
       return null;
     }
+  }
+
+  /** A transcript that is gone or cannot be read is a gap, and does not keep its session from ending. */
+  private async noteLoss(bytes: number | null): Promise<false> {
+    const at = this.saved ?? startingAt(0, 0);
+    if (bytes !== null) await this.save(at, [{ number: at.line, cause: "unreadable", bytes }], []);
+    return false;
   }
 
   /** Returns the chunk's gaps once it is dealt with, or null if it must be read again. A refused batch is bisected. */

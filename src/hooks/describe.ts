@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { messageOf } from "../config/errors.ts";
 import { barOn } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
-import { loadSettings } from "../config/settings-file.ts";
+import { loadSettings, salvageSettings } from "../config/settings-file.ts";
 import { rememberToken } from "../delivery/tokens.ts";
 import { identify, lineage, probe } from "../process/identity.ts";
 import type { Log } from "../redaction/log.ts";
@@ -42,6 +42,7 @@ export function describeHook(vendor: Vendor, report: HookReport, log: Log): Hook
     hook.server = chooseServer(settings, env);
     rememberToken(hook.server, env);
   } catch (error) {
+    hook.barred = barOn(salvageSettings(), tidied.cwd);
     log(`${hook.server === null ? "No new session is recorded until this is mended. " : ""}${messageOf(error)}`);
   }
   return hook;

@@ -1,6 +1,7 @@
 import type { Database } from "../config/database.ts";
 import { type Identity, isSameProcess, ownIdentity, poll } from "../process/identity.ts";
 import { debtors } from "./outbox.ts";
+import { troubleOf } from "./troubles.ts";
 
 // One process at a time delivers a session. Its claim is a lease only while something is owed, so an idle watcher
 // writes nothing. A clock jump can expire a lease early, which is safe: the epoch shuts the old owner out.
@@ -22,6 +23,8 @@ function claimOf(db: Database, sessionId: string): ClaimRow | undefined {
 export function isNeglected(db: Database, sessionId: string, owedSince: number | undefined): boolean {
   if (owedSince === undefined) return false;
   const now = Date.now();
+  // Waiting as the server has asked is work too.
+  if (now < (troubleOf(db, sessionId)?.notBefore ?? 0) + LEASE_MS) return false;
   return [owedSince, claimOf(db, sessionId)?.renewedAt ?? 0].every((time) => Math.abs(now - time) > LEASE_MS);
 }
 

@@ -65,9 +65,17 @@ export function takeHook(step: Step, event: HookEvent): void {
   const { session } = step;
   const { hook, evidence } = event;
   if (session.excluded || hook.barred) {
-    bar(step, event);
+    bar(step, hook.barred === "excluded", hook.at, evidence);
     return;
   }
+  // An unmonitored agent would be ended along with a headless one that merely visits its conversation.
+  if (
+    hook.agent?.headless &&
+    !session.run.end &&
+    session.run.holders.length === 0 &&
+    !isDeserted(session.run, evidence)
+  )
+    return;
   const wasHolder = hook.agent !== null && holds(session.run, hook.agent.process);
   const isFromHolder = wasHolder && !session.run.end;
   if (!isFromHolder && hook.server !== null && mayJoin(session, hook, wasHolder)) {
@@ -94,10 +102,10 @@ function mayJoin({ run }: Session, hook: Hook, wasHolder: boolean): boolean {
 }
 
 /** Recording stops here. A run that the server knows of still gets its end. */
-export function bar(step: Step, { hook, evidence }: HookEvent): void {
+export function bar(step: Step, isExcluded: boolean, at: number, evidence: Evidence): void {
   const { session } = step;
-  session.excluded ||= hook.barred === "excluded";
-  closeRun(step, endedByLastword(session.excluded ? "excluded" : "paused", hook.at));
+  session.excluded ||= isExcluded;
+  closeRun(step, endedByLastword(session.excluded ? "excluded" : "paused", at));
   settle(step, session.excluded ? NOTHING_MORE : { until: evidence.transcriptSize, final: false });
   if (session.excluded && !session.managed) session.listed = false;
 }

@@ -46,6 +46,14 @@ export function acknowledge(db: Database, seq: number): void {
   db.run("DELETE FROM outbox WHERE seq = ?", seq);
 }
 
+/** Counts one more time that an otherwise healthy server has failed on this entry, and returns the count. */
+export function addStrike(db: Database, seq: number): number {
+  return (
+    db.get<{ strikes: number }>("UPDATE outbox SET strikes = strikes + 1 WHERE seq = ? RETURNING strikes", seq)
+      ?.strikes ?? 0
+  );
+}
+
 /** Of a session that has become excluded, only what opens and closes its runs may still go out. */
 export function dropContent(db: Database, sessionId: string): void {
   db.run("DELETE FROM outbox WHERE session_id = ? AND kind IN ('title', 'stop', 'notification', 'summary')", sessionId);
@@ -58,4 +66,9 @@ export function dropContent(db: Database, sessionId: string): void {
 /** Keeps a refused entry on the record, out of the way of those behind it. */
 export function setAside(db: Database, seq: number, refusal: string): void {
   db.run("UPDATE outbox SET refusal = ? WHERE seq = ?", refusal, seq);
+}
+
+export function refusalOf(db: Database, sessionId: string, run: number, kind: Owed["kind"]): string | null {
+  const sql = "SELECT refusal FROM outbox WHERE session_id = ? AND run = ? AND kind = ?";
+  return db.get<{ refusal: string | null }>(sql, sessionId, run, kind)?.refusal ?? null;
 }

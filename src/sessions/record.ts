@@ -106,6 +106,8 @@ export interface Drain {
   until: number;
   /** The writer is done, so an unterminated last line will not be finished. */
   final: boolean;
+  /** How long the transcript was last seen to be. If it is gone when its turn comes, the rest of this is a gap. */
+  seenBytes?: number;
 }
 
 /** An event in the outbox. It carries its own run's facts, because a later run may replace them in the record. */

@@ -113,7 +113,7 @@ export const NOTHING_MORE: Drain = { until: 0, final: false };
 
 /** A transcript with no size has been moved or deleted, and a watcher may still have it open: all of it is sent. */
 export function drainTo(transcriptSize: number, final: boolean): Drain {
-  return { until: transcriptSize || Number.MAX_SAFE_INTEGER, final };
+  return { until: transcriptSize || Number.MAX_SAFE_INTEGER, final, seenBytes: transcriptSize };
 }
 
 /** Queues what a closed run owes: its subagents' stops, then its end. */

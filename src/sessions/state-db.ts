@@ -11,7 +11,7 @@ const FORMAT_1 = `
   CREATE INDEX managed_sessions ON sessions (managed_key) WHERE managed_key IS NOT NULL;
   CREATE TABLE outbox (
     seq INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, run INTEGER NOT NULL, kind TEXT NOT NULL,
-    event TEXT NOT NULL, queued_at INTEGER NOT NULL, refusal TEXT);
+    event TEXT NOT NULL, queued_at INTEGER NOT NULL, strikes INTEGER NOT NULL DEFAULT 0, refusal TEXT);
   CREATE INDEX outbox_by_session ON outbox (session_id, seq);
   CREATE TABLE streams (
     session_id TEXT, agent_id TEXT, checkpoint TEXT NOT NULL, saved_at INTEGER NOT NULL,

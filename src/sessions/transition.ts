@@ -2,7 +2,7 @@ import type { Identity } from "../process/identity.ts";
 import type { VendorName } from "../vendors/names.ts";
 import type { Conversation } from "../vendors/vendor.ts";
 import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
-import { type HookEvent, sessionFromHook, takeHook } from "./hook-transition.ts";
+import { bar, type HookEvent, sessionFromHook, takeHook } from "./hook-transition.ts";
 import { type ManagedEvent, sessionFromManagedEvent, takeManagedEvent } from "./managed.ts";
 import type { Drain, Owed, OwedDetail, Session, Step, Title } from "./record.ts";
 import {
@@ -24,6 +24,7 @@ export interface WatchEvent {
   vendor: VendorName;
   conversation: Conversation;
   loneSubagent: Session["loneSubagent"];
+  isExcluded: boolean;
   opening: Opening;
   evidence: Evidence;
 }
@@ -76,10 +77,7 @@ function take(step: Step, event: SessionEvent): void {
       takeHook(step, event);
       break;
     case "watch":
-      session.transcriptPath = event.conversation.transcriptPath;
-      session.cwd = event.conversation.cwd;
-      join(step, event.opening, event.evidence);
-      announce(step);
+      takeWatch(step, event);
       break;
     case "managed":
       takeManagedEvent(step, event.event);
@@ -116,4 +114,15 @@ function take(step: Step, event: SessionEvent): void {
       step.owed.push(event.summary);
       break;
   }
+}
+
+function takeWatch(step: Step, { conversation, isExcluded, opening, evidence }: WatchEvent): void {
+  if (isExcluded) {
+    bar(step, true, opening.at, evidence);
+    return;
+  }
+  step.session.transcriptPath = conversation.transcriptPath;
+  step.session.cwd = conversation.cwd;
+  join(step, opening, evidence);
+  announce(step);
 }

@@ -59,6 +59,19 @@ export class Tailer {
     }
   }
 
+  /** For when nothing can be sent: keeps the file open against its deletion, and notes how much a rewrite would lose. */
+  takeHold(): void {
+    try {
+      this.file ??= this.open();
+      this.file?.refresh();
+      if (this.file && this.isContinuedBy(this.file) && this.at.content.cuts.length === 0) {
+        this.seenBytes = Math.max(this.seenBytes, this.file.size);
+      }
+    } catch {
+      // The next read reports it.
+    }
+  }
+
   /** Moves past a chunk. One that was overtaken by `resumeAt` or a rewrite changes nothing. */
   advance(chunk: Chunk): void {
     if (!this.offered.has(chunk.next)) return;

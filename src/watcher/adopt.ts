@@ -6,14 +6,15 @@ import { chooseServer } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { rememberToken } from "../delivery/tokens.ts";
 import { currentRealm, type Identity, poll } from "../process/identity.ts";
-import { checkTranscript, gatherEvidence } from "../sessions/evidence.ts";
+import { checkTranscript, gatherEvidence, isAgentGone } from "../sessions/evidence.ts";
 import { type Evidence, holds } from "../sessions/holders.ts";
 import { pendingOf } from "../sessions/outbox.ts";
 import type { Session } from "../sessions/record.ts";
 import { takeInSpool } from "../sessions/spool.ts";
 import { apply, getSession, liveSessions } from "../sessions/store.ts";
 import { MAIN_STREAM, savedStream } from "../sessions/streams.ts";
-import { takeSeat } from "../sessions/watchers.ts";
+import type { WatchEvent } from "../sessions/transition.ts";
+import { takeSeat, watcherOf } from "../sessions/watchers.ts";
 import { VENDORS } from "../vendors/index.ts";
 import type { VendorName } from "../vendors/names.ts";
 import type { Conversation } from "../vendors/vendor.ts";
@@ -51,46 +52,60 @@ export async function conversationOf(
 
 /** Puts a conversation on the record for `lastword watch`, and takes its seat unless `rival` has it. */
 export function adopt(db: Database, request: WatchRequest): { session: Session; rival: Identity | null } {
-  const { vendor, parent, agentId, sendsTitles, conversation } = request;
-  const { id: sessionId, cwd, transcriptPath } = conversation;
+  const { vendor, parent, agentId, conversation } = request;
   const settings = loadSettings();
   const server = chooseServer(settings, process.env, request.serverUrl);
   takeInSpool(db);
-  const barred = getSession(db, sessionId)?.excluded ? "excluded" : barOn(settings, cwd);
-  if (barred) throw new Failure(BARRED[barred]);
-  checkTranscript(transcriptPath);
+  const barred = getSession(db, conversation.id)?.excluded ? "excluded" : barOn(settings, conversation.cwd);
+  if (barred === "paused") throw new Failure(BARRED.paused);
+  checkTranscript(conversation.transcriptPath);
   rememberToken(server, process.env);
 
-  const id = agentId ? `${sessionId}.${agentId}` : sessionId;
+  const id = agentId ? `${conversation.id}.${agentId}` : conversation.id;
   const before = getSession(db, id);
   if (before && before.vendor !== vendor) {
     throw new Failure(`Session ${id} is on record as ${before.vendor}'s. Pass --vendor ${before.vendor}.`, EXIT.usage);
   }
-  const evidence = gatherEvidence(db, before, transcriptPath);
-  const holder = parent && { process: parent, sessionLock: null };
-  const opening = {
-    at: Date.now(),
-    server,
-    source: before ? "resume" : "startup",
-    realm: currentRealm(),
-    holder,
-    sendsTitles,
-  };
-  const isRepeat = before !== null && (before.managed !== null || isOver(db, before, parent, evidence));
+  const event = { ...watchEvent(db, id, before, request, server), isExcluded: barred === "excluded" };
+  if (barred) {
+    apply(db, id, event);
+    throw new Failure(BARRED.excluded);
+  }
+  const isRepeat = before !== null && (before.managed !== null || isOver(db, before, parent, event.evidence));
   return db.transaction(() => {
-    const loneSubagent = agentId ? { sessionId, agentId } : null;
-    const event = {
-      type: "watch",
-      vendor,
-      conversation: { id, cwd, transcriptPath },
-      loneSubagent,
-      opening,
-      evidence,
-    } as const;
     const session = isRepeat ? getSession(db, id) : apply(db, id, event);
     if (!session) throw new Failure(`Session ${id} has just been removed. Try again.`, EXIT.tryLater);
     return { session, rival: takeSeat(db, id) };
   });
+}
+
+function watchEvent(
+  db: Database,
+  id: string,
+  before: Session | null,
+  request: WatchRequest,
+  server: string,
+): Omit<WatchEvent, "isExcluded"> {
+  const { vendor, parent, agentId, sendsTitles, conversation } = request;
+  // A command that will only be told "already watched" must not point that watcher elsewhere.
+  const isWatched = before && !before.run.end && watcherOf(db, id) && !isAgentGone(before.run);
+  const { cwd, transcriptPath } = isWatched ? before : conversation;
+  const holder = parent && { process: parent, sessionLock: null };
+  return {
+    type: "watch",
+    vendor,
+    conversation: { id, cwd, transcriptPath },
+    loneSubagent: agentId ? { sessionId: conversation.id, agentId } : null,
+    opening: {
+      at: Date.now(),
+      server,
+      source: before ? "resume" : "startup",
+      realm: currentRealm(),
+      holder,
+      sendsTitles,
+    },
+    evidence: gatherEvidence(db, before, transcriptPath),
+  };
 }
 
 const BARRED = {

@@ -50,7 +50,9 @@ export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
         const db = recovered?.db ?? openState(1000);
         recovered ??= { db, recovery: new Recovery(db, stop.signal, bell.ring) };
         const { recovery } = recovered;
-        if (db.isInPlace()) recovery.step();
+        // A single pass tries nothing twice, and does not sit through one timeout after another.
+        const mayStartOnce = (hasFailed: boolean): boolean => !hasFailed && (isPatient() || !recovery.hasAnyFailed);
+        if (db.isInPlace()) recovery.step(mode === "once" ? mayStartOnce : undefined);
         if (!db.isInPlace() || isFinished(db, recovery)) return { db, tally: recovery.tally };
       } catch (error) {
         // With nobody to tell, a full disk is waited out too. A database that will not even open is not.

@@ -47,12 +47,12 @@ export class Recovery {
   }
 
   /** Deliveries go on in the background, so one hanging server holds up no other. */
-  step(): void {
+  step(mayStart: (hasFailed: boolean) => boolean = () => true): void {
     const { db } = this;
     takeInSpool(db);
     for (const [id, since] of debtors(db)) this.unseatIfWedged(id, since);
     this.mendLiveSessions();
-    this.startDeliveries();
+    this.startDeliveries(mayStart);
     const job = nextSummaryJob(db);
     if (job && this.mayRestart(GENERATOR_LOCK)) startGenerator(job.sessionId);
   }
@@ -65,6 +65,10 @@ export class Recovery {
 
   get isDelivering(): boolean {
     return this.couriers.size > 0;
+  }
+
+  get hasAnyFailed(): boolean {
+    return [...this.debts.values()].some(({ hasFailed }) => hasFailed);
   }
 
   /** Whether nothing is left that has not been tried once. */
@@ -129,14 +133,14 @@ export class Recovery {
     this.tally.closed++;
   }
 
-  private startDeliveries(): void {
+  private startDeliveries(mayStart: (hasFailed: boolean) => boolean): void {
     const owing = debtors(this.db);
     for (const [id, debt] of this.debts) if (!owing.has(id) && !debt.isInFlight) this.debts.delete(id);
     const due = [...owing.keys()].map((id) => ({ id, debt: this.debtOf(id) }));
     // Longest waiting first, so that sessions of a hanging server cannot keep every place for themselves.
     for (const { id, debt } of due.sort((a, b) => a.debt.backoff.nextAt - b.debt.backoff.nextAt)) {
       if (this.couriers.size >= MAX_AT_ONCE || performance.now() < debt.backoff.nextAt) return;
-      if (!debt.isInFlight && !watcherOf(this.db, id)) void this.deliver(id, debt);
+      if (!debt.isInFlight && mayStart(debt.hasFailed) && !watcherOf(this.db, id)) void this.deliver(id, debt);
     }
   }
 

@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import type { Database } from "../config/database.ts";
 import { messageOf } from "../config/errors.ts";
 import type { Log } from "../redaction/log.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
+import { followMove } from "../sessions/moved.ts";
 import type { Session } from "../sessions/record.ts";
 import { drainTo } from "../sessions/run.ts";
 import { apply } from "../sessions/store.ts";
@@ -22,6 +22,7 @@ export class Survey {
   private readonly log: Log;
   private tailer: Tailer | null = null;
   private counted = 0;
+  private lastSize = 0;
 
   constructor(db: Database, log: Log) {
     this.db = db;
@@ -48,16 +49,11 @@ export class Survey {
   }
 
   /** Follows a transcript that has been moved, and takes a title that the agent keeps elsewhere. */
-  lookAround(session: Session): Session {
-    const vendor = VENDORS[session.vendor];
-    const from = session.transcriptPath;
-    const isMissing = !session.loneSubagent && (from === null || !existsSync(from));
-    const to = isMissing ? vendor.locateTranscript(session, process.env) : null;
-    const title = session.crossed ? titleFrom(vendor.externalTitle(session) ?? "", "agent") : null;
-    const events: SessionEvent[] = [];
-    if (to !== null && to !== from) events.push({ type: "moved", from, to });
-    if (title && title.text !== session.title?.text) events.push({ type: "titled", title });
-    return this.commit(session, events);
+  lookAround(before: Session): Session {
+    const session = followMove(this.db, before);
+    this.lastSize = transcriptSize(session.transcriptPath) || this.lastSize;
+    const title = session.crossed ? titleFrom(VENDORS[session.vendor].externalTitle(session) ?? "", "agent") : null;
+    return this.commit(session, title && title.text !== session.title?.text ? [{ type: "titled", title }] : []);
   }
 
   /** Fixes what a closed run owes: whether it crossed the threshold, and how far its lines go. */
@@ -65,7 +61,7 @@ export class Survey {
     // When the server ends a run the agent may be in the middle of a line.
     const final = before.run.end?.cause !== "server";
     const session = this.lookAround(this.update(this.lookAround(before), final));
-    const drain = drainTo(transcriptSize(session.transcriptPath), final);
+    const drain = { ...drainTo(transcriptSize(session.transcriptPath), final), seenBytes: this.lastSize };
     return this.commit(session, [{ type: "settled", run: before.run.number, drain }]);
   }
 

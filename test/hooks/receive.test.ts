@@ -6,6 +6,7 @@ import { DatabaseSync } from "@photostructure/sqlite";
 import { describe } from "vitest";
 import { Agent, prompt, quiet, reply, sample, test, watchers } from "../support/agent.ts";
 import { ENTRY, kill } from "../support/sandbox.ts";
+import { answer } from "../support/tap.ts";
 import { until } from "../support/until.ts";
 
 const SILENT = { code: 0, stdout: "", stderr: "" };
@@ -362,6 +363,35 @@ describe.concurrent("a hook", () => {
     await quiet(box);
     expect(tap.story()).toEqual(["start", "subagent-start", "subagent-stop", "end"]);
     expect(JSON.stringify(tap.calls)).not.toContain("secret");
+  });
+
+  test("keeps an exclusion in force beside a misspelt setting", async ({ agent, tap, box, expect }) => {
+    await streaming(agent, tap);
+    box.configure({ exclude: ["/private"], sumary: "off" });
+    await agent.hook("UserPromptSubmit", { cwd: "/private", prompt: "A secret plan" });
+    expect(await until(() => tap.ends()[0])).toMatchObject({ end_detail: "excluded" });
+  });
+
+  test("of a headless visitor does not end an unmonitored session", async ({ agent, tap, box, expect }) => {
+    agent.write(prompt("Add a retry"));
+    box.start(["watch", agent.id, agent.transcript]);
+    await until(() => tap.lines().length === 1);
+    const env = { CLAUDE_CODE_ENTRYPOINT: "sdk-cli" };
+    await agent.hook("SessionStart", { source: "resume" }, env);
+    await agent.hook("SessionEnd", { reason: "other" }, env);
+    await agent.die();
+    expect(await agent.row()).toMatchObject({ state: "running", unmonitored: true });
+  });
+
+  test("of a one-shot that cannot be delivered still shows in ls", async ({ agent, tap, box, expect }) => {
+    tap.onHttp = (_call, response) => answer(response, 401);
+    agent.write(prompt("Add a retry"));
+    for (const event of ["SessionStart", "SessionEnd"])
+      await agent.hook(event, {}, { CLAUDE_CODE_ENTRYPOINT: "sdk-cli" });
+    await agent.die();
+    await until(() => watchers(box).length === 0);
+    expect(await box.json(["ls"])).toEqual([]);
+    expect((await box.run(["ls"])).stdout).toContain(`LASTWORD_URL=${tap.url} lastword recover`);
   });
 
   test("starts no recording on settings that it cannot read, and says why in its log", async ({

@@ -1,3 +1,6 @@
+import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { describe } from "vitest";
 import { ours, prompt, quiet, reply, sample, test } from "../support/agent.ts";
 import { kill } from "../support/sandbox.ts";
@@ -157,6 +160,91 @@ describe.concurrent("when the server", () => {
     const [refused, accepted, ...others] = tap.named(/session-end/);
     expect(accepted.at - refused.at).toBeGreaterThanOrEqual(10_000);
     expect([accepted.body.ended_at, others]).toEqual([refused.body.ended_at, []]);
+  });
+
+  test.for([
+    ["moved once the watcher has gone", { arrives: 3, gaps: [] }],
+    ["deleted once the watcher has gone", { arrives: 1, gaps: ["unreadable"] }],
+    ["deleted under the watcher", { arrives: 3, gaps: [] }],
+    ["rewritten under the watcher", { arrives: 2, gaps: ["rewritten"] }],
+  ])(
+    "is down and the transcript is %s, its lines arrive or are a counted gap",
+    async ([fate, outcome], { agent, tap, box, expect }) => {
+      agent.write(prompt("Add a retry"));
+      const watcher = await agent.watch();
+      await agent.rowWhere((row) => row.lines_sent === 1);
+      const cure = withHttp(tap, (_call, response) => answer(response, 503));
+      agent.write(reply("one"), reply("two"));
+      const attempts = tap.named(/auth/).length;
+      await until(() => tap.named(/auth/).length > attempts + 1);
+      if (fate.endsWith("gone")) {
+        await Promise.all([agent.die(), watcher.exited]);
+        // Recovery could have the file open at this moment, and that would save the lines too.
+        kill((await until(() => ours(box, /recover/)[0])).pid);
+        await quiet(box);
+      }
+      const moved = agent.transcript.replace("-project", "-worktree");
+      if (fate.startsWith("deleted")) rmSync(agent.transcript);
+      else if (fate.startsWith("rewritten")) writeFileSync(agent.transcript, `${reply("anew")}\n`);
+      else {
+        agent.append("", moved);
+        renameSync(agent.transcript, moved);
+      }
+      cure();
+      await box.run(["recover"]);
+      await until(() => tap.lines().length === outcome.arrives);
+      await agent.die();
+      await agent.delivered();
+      const { receipt } = await box.json(["show", agent.id]);
+      expect({ arrives: tap.lines().length, gaps: receipt.gaps.map(({ cause }) => cause) }).toEqual(outcome);
+    },
+  );
+
+  test("has no hub and restarts empty between two batches, the lost lines are sent again", async ({
+    agent,
+    tap,
+    expect,
+  }) => {
+    tap.onHttp = ({ name }, response) => name.endsWith("negotiate") && answer(response, 404);
+    const lines = agent.write(prompt("Add a retry"), reply("one"));
+    await agent.watch();
+    await agent.rowWhere((row) => row.lines_sent === 2);
+    const [{ at }] = tap.passed(/hooks\/transcript/);
+    await tap.startEmptyServer();
+    await until(() => Date.now() > at + 1000);
+    lines.push(...agent.write(reply("two")));
+    await agent.rowWhere((row) => row.lines_sent === 3);
+    expect(await tap.transcript(agent.id)).toEqual(lines);
+  });
+
+  test("answers 500 for a while, a subagent's stop and the summary still arrive", async ({
+    agent,
+    tap,
+    box,
+    expect,
+  }) => {
+    tap.onHttp = ({ name }, response) =>
+      /subagent-stop|whats-done/.test(name) && tap.named(new RegExp(name)).length < 4 && answer(response, 500);
+    agent.write(prompt("Add a retry"));
+    await agent.start();
+    await agent.hook("SubagentStart", { agent_id: "a1", agent_type: "general-purpose" });
+    await agent.die();
+    await until(() => tap.passed(/whats-done/).length === 1);
+    expect(tap.story().slice(-2)).toEqual(["subagent-stop", "end"]);
+    expect((await box.json(["show", agent.id])).receipt.refused).toEqual([]);
+  });
+
+  test("asks for a long wait, a watcher that obeys is not taken for wedged", async ({ agent, tap, box, expect }) => {
+    agent.write(prompt("Add a retry"));
+    tap.onHttp = (_call, response) => answer(response, 429, "{}", { "retry-after": "600" });
+    await agent.start();
+    const { watcher_pid } = await agent.rowWhere((row) => row.delivery_problem);
+    kill(watcher_pid, "SIGSTOP");
+    const db = new DatabaseSync(join(box.state, "state.db"), { timeout: 5000 });
+    db.exec("UPDATE outbox SET queued_at = 0; UPDATE claims SET renewed_at = 0");
+    db.close();
+    expect((await box.run(["recover"])).code).toBe(75);
+    expect((await agent.row()).watcher_pid).toBe(watcher_pid);
   });
 
   test("is the built-in one and is killed, it is started again", async ({ agent, box, expect }) => {

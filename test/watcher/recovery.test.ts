@@ -123,6 +123,13 @@ describe.concurrent("recovery", () => {
     await until(() => tap.ends().length === 1);
   });
 
+  test("gives up on a frozen server after one try", async ({ agent, tap, box, expect }) => {
+    await unwatched(agent);
+    await agent.die();
+    tap.onHttp = () => true;
+    expect(await box.run(["recover"])).toMatchObject({ code: 75, stderr: expect.stringContaining("no answer") });
+  });
+
   test("sends each end once however many recoveries race", async ({ agent, tap, box, expect }) => {
     const lines = await unwatched(agent);
     lines.push(...agent.write(reply("Last words")));

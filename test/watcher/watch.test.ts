@@ -204,6 +204,24 @@ describe.concurrent("lastword watch", () => {
     expect(tap.story()).toEqual(["start", "lines", "end"]);
   });
 
+  test("leaves a watched session on its own transcript when given another", async ({ agent, box, expect }) => {
+    await agent.watch();
+    expect((await box.run(["watch", agent.id, "other.jsonl"])).stderr).toContain("already watched");
+    expect((await agent.row()).transcript_path).toBe(agent.transcript);
+  });
+
+  test("refuses an excluded folder, and that session from then on", async ({ agent, tap, box, expect }) => {
+    box.configure({ exclude: [box.project] });
+    agent.write(prompt("A secret plan"));
+    for (const cwd of [box.project, box.root]) {
+      expect(await (await agent.watch("--cwd", cwd)).exited).toMatchObject({
+        code: 1,
+        stderr: expect.stringContaining("excluded"),
+      });
+    }
+    expect(tap.calls).toEqual([]);
+  });
+
   test("exits when its state is deleted", async ({ agent, box, expect }) => {
     const watcher = await agent.watch();
     rmSync(box.state, { recursive: true });

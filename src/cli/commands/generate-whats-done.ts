@@ -1,6 +1,7 @@
 import { Option } from "commander";
 import { EXIT, Failure } from "../../config/errors.ts";
 import { findSession } from "../../sessions/find.ts";
+import { refusalOf } from "../../sessions/outbox.ts";
 import { openState } from "../../sessions/state-db.ts";
 import { generateNow, generateQueued } from "../../summary/generate.ts";
 import { command, mainOf } from "../command.ts";
@@ -13,8 +14,11 @@ export const main = mainOf(
     .action(async (text: string, { queued }: { queued?: boolean }) => {
       const db = openState(10_000);
       if (queued) return generateQueued(db);
-      const { summary, isPosted } = await generateNow(db, findSession(db, text));
+      const session = findSession(db, text);
+      const { summary, isPosted } = await generateNow(db, session);
       print(summary.content);
+      const refused = isPosted && refusalOf(db, session.id, session.run.number, "summary");
+      if (refused) throw new Failure(`The server refused the summary: ${refused} It is kept for \`lastword show\`.`);
       if (!isPosted)
         throw new Failure(
           "The summary is not posted yet. It is kept, and tried again in the background.",

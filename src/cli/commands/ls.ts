@@ -1,6 +1,8 @@
+import type { Database } from "../../config/database.ts";
+import { withReceipts } from "../../sessions/receipt.ts";
 import type { Session } from "../../sessions/record.ts";
 import { openState } from "../../sessions/state-db.ts";
-import { currentSessions, isLive, listedIds, listedSessions } from "../../sessions/store.ts";
+import { currentSessions, isLive, listedIds, listedSessions, selectSessions } from "../../sessions/store.ts";
 import { startRecoveryIfNeeded } from "../../sessions/work.ts";
 import { command, mainOf } from "../command.ts";
 import { age, counted, size, underHome } from "../format.ts";
@@ -37,6 +39,7 @@ export const main = mainOf(
         printTable(views, ids);
         if (ids.length > read.length)
           say(`${counted(ids.length - read.length, "older session")} not shown: use --all.`);
+        printProblems(db);
       }
       startRecoveryIfNeeded(db);
     }),
@@ -55,8 +58,13 @@ function printTable(views: View[], ids: string[]): void {
   }
   const rows = views.map((view) => row(view, ids));
   print(renderTable(COLUMNS, rows, process.stdout.columns || Number.POSITIVE_INFINITY));
-  for (const problem of new Set(views.map(({ receipt }) => deliveryProblem(receipt))))
-    if (problem) print(`\nUndelivered: ${problem}`);
+}
+
+/** Delisted sessions count: a one-shot leaves the list, but what it owes does not. */
+function printProblems(db: Database): void {
+  const troubled = selectSessions(db, "id IN (SELECT session_id FROM outbox UNION SELECT session_id FROM troubles)");
+  const problems = new Set(withReceipts(db, troubled).map(({ receipt }) => deliveryProblem(receipt)));
+  for (const problem of problems) if (problem) print(`\nUndelivered: ${problem}`);
 }
 
 function row({ session, status, receipt, usage }: View, ids: string[]): string[] {
