@@ -31,9 +31,9 @@ export class Channel {
   private link: HubLink | null = null;
   /** Whether we know what the server has. Any failure puts that in doubt. */
   private isPositioned = false;
-  /** Over HTTP: whether the server really tells its position, and when it last took a batch. */
+  /** Over HTTP: whether the server really tells its position, and when it was last heard from. */
   private tellsPosition: boolean | null = null;
-  private postedAt: number | null = null;
+  private heardAt = 0;
 
   constructor(route: Route, id: StreamId, listener: LinkListener) {
     this.route = route;
@@ -49,7 +49,7 @@ export class Channel {
       this.reset();
     }
     // With no link to drop, nothing shows that the server has restarted, so after a pause it is asked again.
-    if (this.tellsPosition && this.postedAt !== null && performance.now() - this.postedAt > PAUSE_MS) this.reset();
+    if (this.tellsPosition && performance.now() - this.heardAt > PAUSE_MS) this.reset();
     const wanted = (await this.connectHub(signal)) ?? (this.isPositioned ? null : await this.askOverHttp(signal));
     this.isPositioned = true;
     return wanted;
@@ -85,7 +85,7 @@ export class Channel {
       }
     }
     await this.postBatch(batch, bytes, signal);
-    this.postedAt = performance.now();
+    this.heardAt = performance.now();
     if (hub && !link && batch.lines.length > 0) this.tellsPosition ??= (await this.askOverHttp(signal)) > 0;
     return true;
   }
@@ -119,7 +119,6 @@ export class Channel {
     this.link?.abandon();
     this.link = null;
     this.isPositioned = false;
-    this.postedAt = null;
   }
 
   private async connectHub(signal: AbortSignal): Promise<number | null> {
@@ -143,8 +142,10 @@ export class Channel {
     }
   }
 
-  private askOverHttp(signal: AbortSignal): Promise<number> {
-    return nextWantedLine(this.route.server, this.id, signal);
+  private async askOverHttp(signal: AbortSignal): Promise<number> {
+    const wanted = await nextWantedLine(this.route.server, this.id, signal);
+    this.heardAt = performance.now();
+    return wanted;
   }
 
   /** Some servers refuse a large body by hanging up. If one that is otherwise well keeps doing so, that is a 413. */

@@ -209,9 +209,8 @@ describe.concurrent("when the server", () => {
     const lines = agent.write(prompt("Add a retry"), reply("one"));
     await agent.watch();
     await agent.rowWhere((row) => row.lines_sent === 2);
-    const [{ at }] = tap.passed(/hooks\/transcript/);
     await tap.startEmptyServer();
-    await until(() => Date.now() > at + 1000);
+    await until(() => Date.now() > tap.calls.at(-1).at + 600, "a pause in the watcher's requests");
     lines.push(...agent.write(reply("two")));
     await agent.rowWhere((row) => row.lines_sent === 3);
     expect(await tap.transcript(agent.id)).toEqual(lines);
