@@ -18,16 +18,18 @@ export async function listing(arena: Arena): Promise<Row[]> {
   const listed = (await box.json(["ls", "--all"])).length;
   if (listed !== SESSIONS) throw new Error(`ls shows ${listed} sessions, not ${SESSIONS}.`);
 
-  const times = { node: [] as number[], ls: [] as number[], all: [] as number[] };
+  const times = { node: [] as number[], ls: [] as number[], all: [] as number[], json: [] as number[] };
   for (let round = arena.isQuick ? 3 : 15; round > 0; round--) {
     times.node.push(await timed(() => box.spawn(process.execPath, ["-e", "0"], { input: "" }).exited));
     times.ls.push(await timed(() => box.run(["ls"])));
     times.all.push(await timed(() => box.run(["ls", "--all"])));
+    times.json.push(await timed(() => box.run(["ls", "--json"])));
   }
   const common = { unit: "ms", baseline: { name: "bare `node`", value: median(times.node) } };
   return [
     { ...common, measure: "`ls` with 1,000 recorded sessions", ours: median(times.ls), target: 3 },
     { ...common, measure: "`ls --all`, which prints them all", ours: median(times.all) },
+    { ...common, measure: "`ls --json`, likewise", ours: median(times.json) },
   ];
 }
 

@@ -23,7 +23,9 @@ export function size(bytes: number): string {
   return bytes < 1e9 ? `${Math.round(bytes / 1e6)} MB` : `${(bytes / 1e9).toFixed(1)} GB`;
 }
 
+let home: string | undefined;
+
 export function underHome(path: string): string {
-  const home = homedir();
+  home ??= homedir();
   return path === home || path.startsWith(home + sep) ? `~${path.slice(home.length)}` : path;
 }

@@ -12,19 +12,27 @@ export interface Column {
 
 const GUTTER = 2;
 
-/** string-width takes tens of milliseconds to load, which plain text does not need. */
-function widthOf(text: string): number {
-  if (/^[ -~…]*$/.test(text)) return text.length;
-  return (require("string-width") as typeof import("string-width")).default(text);
+const PLAIN = /^[ -~…]*$/;
+
+interface Cell {
+  text: string;
+  width: number;
+}
+
+/** string-width takes tens of milliseconds to load, and long to run, which plain text does not need. */
+function cellOf(raw: string): Cell {
+  if (PLAIN.test(raw)) return { text: raw, width: raw.length };
+  const text = printable(raw.replace(/\s+/g, " "));
+  return { text, width: (require("string-width") as typeof import("string-width")).default(text) };
 }
 
 export function renderTable(columns: Column[], rows: string[][], terminalWidth: number): string {
-  const lines = [
-    columns.map(({ heading }) => heading),
-    ...rows.map((row) => row.map((cell) => printable(cell.replace(/\s+/g, " ")))),
-  ];
+  const lines = [columns.map(({ heading }) => heading), ...rows].map((line) => line.map(cellOf));
   const widths = columns.map(({ maxWidth = Number.POSITIVE_INFINITY }, index) =>
-    Math.min(maxWidth, Math.max(...lines.map((line) => widthOf(line[index] ?? "")))),
+    Math.min(
+      maxWidth,
+      lines.reduce((widest, line) => Math.max(widest, line[index]?.width ?? 0), 0),
+    ),
   );
   for (
     let excess = widths.reduce((sum, width) => sum + width + GUTTER, -GUTTER) - terminalWidth;
@@ -35,17 +43,23 @@ export function renderTable(columns: Column[], rows: string[][], terminalWidth: 
     const roomiest = slack.indexOf(Math.max(...slack));
     if ((slack[roomiest] ?? 0) > 0) widths[roomiest] = (widths[roomiest] ?? 0) - 1;
   }
-  const render = (line: string[]): string =>
-    columns.map((column, index) => fitCell(line[index] ?? "", widths[index] ?? 0, column)).join(" ".repeat(GUTTER));
+  const render = (line: Cell[]): string =>
+    line.map((cell, index) => fitCell(cell, widths[index] ?? 0, columns[index] as Column)).join(" ".repeat(GUTTER));
   return lines.map((line) => render(line).trimEnd()).join("\n");
 }
 
-function fitCell(text: string, width: number, { alignRight, keep = "start" }: Column): string {
-  let cell = text;
-  for (const chars = [...text]; widthOf(cell) > width && chars.length > 0; ) {
-    chars.splice(keep === "start" ? -1 : 0, 1);
-    cell = keep === "start" ? `${chars.join("")}…` : `…${chars.join("")}`;
+function fitCell(whole: Cell, width: number, { alignRight, keep = "start" }: Column): string {
+  const { text, width: used } = whole.width > width ? cut(whole.text, width, keep) : whole;
+  const padding = " ".repeat(Math.max(0, width - used));
+  return alignRight ? padding + text : text + padding;
+}
+
+function cut(text: string, width: number, keep: "start" | "end"): Cell {
+  const chars = PLAIN.test(text) ? text : [...text];
+  for (let count = width - 1; ; count--) {
+    const kept = keep === "start" ? chars.slice(0, count) : chars.slice(-count);
+    const part = typeof kept === "string" ? kept : kept.join("");
+    const cell = cellOf(keep === "start" ? `${part}…` : `…${part}`);
+    if (cell.width <= width || count <= 1) return cell;
   }
-  const padding = " ".repeat(Math.max(0, width - widthOf(cell)));
-  return alignRight ? padding + cell : cell + padding;
 }

@@ -56,7 +56,8 @@ function printTable(views: View[], ids: string[]): void {
     say("No sessions yet. After `lastword install`, every agent session is listed here.");
     return;
   }
-  const rows = views.map((view) => row(view, ids));
+  const places = new Map(ids.map((id, place) => [id, place]));
+  const rows = views.map((view) => row(view, shortId(view.session.id, ids, places.get(view.session.id) ?? 0)));
   print(renderTable(COLUMNS, rows, process.stdout.columns || Number.POSITIVE_INFINITY));
 }
 
@@ -67,11 +68,11 @@ function printProblems(db: Database): void {
   for (const problem of problems) if (problem) print(`\nUndelivered: ${problem}`);
 }
 
-function row({ session, status, receipt, usage }: View, ids: string[]): string[] {
+function row({ session, status, receipt, usage }: View, id: string): string[] {
   const delivery = receipt.trouble?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
   const notes = [status.note, delivery, receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap")].filter(Boolean);
   return [
-    (session.managed && session.name) || shortId(session.id, ids),
+    (session.managed && session.name) || id,
     session.title?.text ?? session.name ?? "-",
     session.vendor,
     underHome(session.cwd),
@@ -84,8 +85,7 @@ function row({ session, status, receipt, usage }: View, ids: string[]): string[]
 }
 
 /** Ids that begin with a time share their first characters, so each is cut only as far as it stays unique. */
-function shortId(id: string, sortedIds: string[]): string {
-  const at = sortedIds.indexOf(id);
+function shortId(id: string, sortedIds: string[], at: number): string {
   let length = SHORT_ID_CHARS;
   for (const neighbour of [sortedIds[at - 1], sortedIds[at + 1]]) {
     while (length < id.length && neighbour?.startsWith(id.slice(0, length))) length++;
