@@ -109,7 +109,7 @@ export class Server {
     this.rejectedTokens.clear();
     this.wantsToken = null;
     const what = token ? "The token was refused by" : "No token is known for, and access was refused by,";
-    const advice = `With the right one in LASTWORD_TOKEN, run \`LASTWORD_URL=${this.name} lastword recover\`.`;
+    const advice = `Set server.token if that is your server.url, or run \`LASTWORD_TOKEN=<token> LASTWORD_URL=${this.name} lastword recover\`.`;
     return new Unavailable(`${what} ${this.name} (${status}). ${advice}`, { kind: "token", status });
   }
 }

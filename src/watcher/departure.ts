@@ -74,7 +74,8 @@ export function handOver(db: Database, seen: Session, reason: Reason, log: Log):
   if (reason === "homeless" || reason === "replaced") return;
   const session = getSession(db, seen.id) ?? seen;
   const needsWatcher = reason === "ended" ? isLive(session) : session.run.end?.settled === false;
-  if (needsWatcher || pendingOf(db, seen.id).length > 0) {
+  // A summary that has just been queued is its generator's to post.
+  if (needsWatcher || pendingOf(db, seen.id).some(({ event }) => event.kind !== "summary")) {
     log("What is still owed is left to recovery.");
     startRecovery();
   } else {
