@@ -150,7 +150,8 @@ export class Courier {
 
   private async post(streams: RunStreams, session: Session, { seq, event }: OutboxEntry): Promise<void> {
     const { db, claim, log, signal } = this.context;
-    const isSilent = ("post" in event && !event.post) || (await this.sentByHub(streams, session, event));
+    const isSilent =
+      ("post" in event && !event.post) || this.isOvertaken(event) || (await this.sentByHub(streams, session, event));
     const repository = event.kind === "start" || event.kind === "end" ? await this.repositories.of(event.cwd) : null;
     claim.check();
     let answer: Record<string, unknown> | null = null;
@@ -173,6 +174,13 @@ export class Courier {
     if (!isSilent && (event.kind === "start" || event.kind === "end"))
       log(`The server has the ${event.kind} of run ${event.run}.`);
     if (wantsSummary) startGenerator(session.id);
+  }
+
+  /** A turn's end that is posted after the next prompt's lines would show a working session as idle. */
+  private isOvertaken(event: Owed): boolean {
+    if (event.kind !== "stop") return false;
+    const run = getSession(this.context.db, this.sessionId)?.run;
+    return run?.number === event.run && run.cue?.kind === "prompted";
   }
 
   private async sentByHub(streams: RunStreams, session: Session, event: Owed): Promise<boolean> {

@@ -394,6 +394,17 @@ describe.concurrent("a hook", () => {
     expect((await box.run(["ls"])).stdout).toContain(`LASTWORD_URL=${tap.url} lastword recover`);
   });
 
+  test("that ends a turn is not posted once the next has begun", async ({ agent, tap, box, expect }) => {
+    await streaming(agent, tap);
+    const cure = tap.refuse();
+    await agent.hook("Stop");
+    await agent.hook("UserPromptSubmit", { prompt: "Go on" });
+    agent.write(prompt("Go on"));
+    cure();
+    await until(async () => tap.lines().length === 2 && (await box.json(["show", agent.id])).receipt.owed.length === 0);
+    expect(tap.passed(/hooks\/stop/)).toEqual([]);
+  });
+
   test("starts no recording on settings that it cannot read, and says why in its log", async ({
     agent,
     box,
