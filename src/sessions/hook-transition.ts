@@ -2,17 +2,7 @@ import type { VendorName } from "../vendors/names.ts";
 import type { HookReport } from "../vendors/vendor.ts";
 import { type Evidence, holds, isDeserted, join, leave } from "./holders.ts";
 import type { Cue, Holder, Session, Step, Subagent } from "./record.ts";
-import {
-  closeRun,
-  type Ending,
-  endedByLastword,
-  finishSubagent,
-  NOTHING_MORE,
-  newSession,
-  type Opening,
-  owe,
-  settle,
-} from "./run.ts";
+import { closeRun, type Ending, finishSubagent, keepUnrecorded, newSession, type Opening, owe } from "./run.ts";
 
 /** A hook, with all that only the hook's own process could find out. Spool files hold this as JSON. */
 export interface Hook {
@@ -101,12 +91,10 @@ function mayJoin({ run }: Session, hook: Hook, wasHolder: boolean): boolean {
   return !hook.agent.wasGone || (isStart && !wasHolder);
 }
 
-/** Recording stops here. A run that the server knows of still gets its end. */
+/** Stops recording, and takes an excluded observed session off the list. */
 export function bar(step: Step, isExcluded: boolean, at: number, evidence: Evidence): void {
   const { session } = step;
-  session.excluded ||= isExcluded;
-  closeRun(step, endedByLastword(session.excluded ? "excluded" : "paused", at));
-  settle(step, session.excluded ? NOTHING_MORE : { until: evidence.transcriptSize, final: false });
+  keepUnrecorded(step, isExcluded || session.excluded ? "excluded" : "paused", at, evidence.transcriptSize);
   if (session.excluded && !session.managed) session.listed = false;
 }
 

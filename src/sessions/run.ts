@@ -152,3 +152,11 @@ export function owe({ session, owed }: Step, detail: OwedDetail): void {
   if (!run.announced) return;
   owed.push({ run: run.number, server: run.server, cwd, transcriptPath: transcriptPath ?? "", ...detail });
 }
+
+/** Recording stops here. A run that the server knows of still gets its end, and a managed session is still supervised. */
+export function keepUnrecorded(step: Step, barred: "excluded" | "paused", at: number, transcriptSize: number): void {
+  const { session } = step;
+  session.excluded ||= barred === "excluded";
+  closeRun(step, endedByLastword(barred, at));
+  settle(step, session.excluded ? NOTHING_MORE : { until: transcriptSize, final: false });
+}

@@ -2,9 +2,9 @@ import { isSameProcess } from "../../process/identity.ts";
 import { dropGoneHolders, holds, join } from "../holders.ts";
 import { type HookEvent, noteHook, openingOf, takeHook } from "../hook-transition.ts";
 import type { Session, Step } from "../record.ts";
-import { closeRun, newSession, openNextRun, retitle } from "../run.ts";
+import { closeRun, keepUnrecorded, newSession, openNextRun, retitle } from "../run.ts";
 import { titleFrom } from "../titles.ts";
-import { explainedEnding, keepUnrecorded, leaveTo, stir } from "./moves.ts";
+import { explainedEnding, leaveTo, stir } from "./moves.ts";
 import { guestsOf, isManaged, type ManagedSession, type ManagedStep } from "./record.ts";
 
 /** A hook, once it is known whose it is. */

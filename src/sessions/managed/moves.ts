@@ -1,5 +1,5 @@
 import type { Holder, Step } from "../record.ts";
-import { closeRun, type Ending, endedByLastword, PARENT_EXITED, settle } from "../run.ts";
+import { type Ending, endedByLastword, PARENT_EXITED } from "../run.ts";
 import type { Launch, ManagedStep, Stopping } from "./record.ts";
 
 // The moves that the transitions of managed sessions share.
@@ -53,12 +53,4 @@ export function unaskedEnding({ endReason }: Launch, at: number): Ending {
 /** The agent's own reason for leaving, where that says more than ours. */
 export function explainedEnding({ endReason }: Launch, detail: string, at: number): Ending {
   return endReason && endReason !== "other" ? { at, cause: "hook", reason: endReason } : endedByLastword(detail, at);
-}
-
-/** A session that may not be recorded is supervised with its run closed, so that nothing is ever owed for it. */
-export function keepUnrecorded(step: Step, barred: "excluded" | "paused", at: number, transcriptSize: number): void {
-  const { session } = step;
-  session.excluded ||= barred === "excluded";
-  closeRun(step, endedByLastword(barred, at));
-  settle(step, { until: session.excluded ? 0 : transcriptSize, final: false });
 }

@@ -1,7 +1,7 @@
 import { type Identity, isSameProcess } from "../../process/identity.ts";
 import type { Holder } from "../record.ts";
-import { closeRun, openNextRun, PARENT_EXITED } from "../run.ts";
-import { beginStopping, delist, explainedEnding, keepUnrecorded, leaveTo, park, stir, unaskedEnding } from "./moves.ts";
+import { closeRun, keepUnrecorded, openNextRun, PARENT_EXITED } from "../run.ts";
+import { beginStopping, delist, explainedEnding, leaveTo, park, stir, unaskedEnding } from "./moves.ts";
 import { type Crash, guestsOf, type ManagedStep, type Message, type Pane, type Typed } from "./record.ts";
 
 /** What the supervisor has done or seen. */
