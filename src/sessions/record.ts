@@ -121,7 +121,7 @@ export type OwedDetail =
   | { kind: "subagent_start"; subagent: Subagent }
   /** Without `post`, the stream is only drained and its link disposed of. */
   | { kind: "subagent_stop"; subagent: Subagent; post: boolean }
-  | { kind: "end"; end: End; drain: Drain; post: boolean }
+  | { kind: "end"; end: End; drain: Drain; cue: Cue | null; post: boolean }
   | { kind: "summary"; content: string; model: string | null; endedAt: number | null };
 
 /** A transition in the making: a private copy of the record, and what the change owes to the server. */

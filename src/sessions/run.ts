@@ -119,12 +119,12 @@ export function drainTo(transcriptSize: number, final: boolean): Drain {
 /** Queues what a closed run owes: its subagents' stops, then its end. */
 export function settle(step: Step, drain: Drain): void {
   const { session } = step;
-  const { end, subagents } = session.run;
+  const { end, subagents, cue } = session.run;
   if (!end || end.settled) return;
   const post = end.cause !== "server" && !session.loneSubagent;
   for (const subagent of subagents) finishSubagent(step, subagent, post);
   end.settled = true;
-  owe(step, { kind: "end", end, drain, post });
+  owe(step, { kind: "end", end, drain, cue, post });
   const leavesNothingToSee = !session.crossed && session.name === null;
   if (!session.managed && (leavesNothingToSee || (session.oneShot && end.cause === "hook"))) session.listed = false;
 }

@@ -35,6 +35,8 @@ export function endingLine(ending: Ending | null): string | null {
       return "The last turn finished.";
     case "interrupted":
       return "The last turn was cut off: the user interrupted it.";
+    case "unwritten":
+      return "The last turn was cut off before the agent had written it to its transcript.";
     case "failed":
       return `The last turn was cut off by an error: ${oneLine(ending.cause)}`;
     case "cut_off":

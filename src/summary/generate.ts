@@ -54,9 +54,8 @@ export async function generateNow(db: Database, session: Session): Promise<{ sum
   if (!crossed || excluded)
     throw new Failure(`Session ${id} ${excluded ? "is excluded" : "is empty"}, so there is nothing to summarise.`);
   const lock = settings["summary.mode"] === "agent" ? await waitForTurn() : null;
-  const summary = await writeSummary(db, session, { server: run.server, settings, mayUseModel: true }).finally(() =>
-    lock?.release(),
-  );
+  const brief = { server: run.server, settings, mayUseModel: true, cue: run.end ? run.cue : null };
+  const summary = await writeSummary(db, session, brief).finally(() => lock?.release());
   const about = {
     run: run.number,
     server: run.server,
@@ -91,7 +90,7 @@ async function summaryFor(db: Database, { sessionId, end }: SummaryJob, attempts
   const settings = loadSettings();
   if (!session || session.excluded || settings["summary.mode"] === "off" || attempts >= MAX_ATTEMPTS) return null;
   const mayUseModel = attempts === 0 && end.end.detail !== "hibernated";
-  return writeSummary(db, session, { server: end.server, settings, mayUseModel, until: end.drain.until });
+  return writeSummary(db, session, { server: end.server, settings, mayUseModel, until: end.drain.until, cue: end.cue });
 }
 
 async function waitForTurn(): Promise<Lock> {

@@ -1,3 +1,5 @@
+import type { Cue } from "../sessions/record.ts";
+import { linesOf } from "../transcript/scan.ts";
 import { readLine } from "../vendors/index.ts";
 import { fields, list, text } from "../vendors/loose.ts";
 import type { Entry, Reading, Vendor } from "../vendors/vendor.ts";
@@ -28,13 +30,30 @@ export interface Message {
 }
 
 export type Ending =
-  { kind: "finished" | "interrupted" } | { kind: "failed"; cause: string } | { kind: "cut_off"; tool: string | null };
+  | { kind: "finished" | "interrupted" | "unwritten" }
+  | { kind: "failed"; cause: string }
+  | { kind: "cut_off"; tool: string | null };
 
 const MAX_MESSAGES = 200;
 const MAX_MESSAGE_CHARS = 2000;
 const MAX_FILES = 200;
 const MAX_LABEL_CHARS = 300;
 const MAX_OPEN_CALLS = 100;
+
+/** What is known of a run's end besides its transcript. */
+export interface RunEnd {
+  /** Where the run ends in the transcript. What lies beyond belongs to a later run, or was never to be sent. */
+  until?: number;
+  cue?: Cue | null;
+}
+
+export function recapOfTranscript(vendor: Vendor, path: string, { until, cue }: RunEnd): Recap {
+  const recap = recapOfLines(vendor, linesOf(path, 0, until));
+  if (cue?.kind !== "prompted" || recap.ending?.kind !== "finished") return recap;
+  // Writes lag hooks, so an agent can die with a whole turn in memory. Its file then ends on the turn before.
+  for (const line of linesOf(path, cue.transcriptSize, until)) if (readLine(vendor, line).turn === "open") return recap;
+  return { ...recap, ending: { kind: "unwritten" } };
+}
 
 export function recapOfLines(vendor: Vendor, lines: Iterable<string>): Recap {
   const builder = new RecapBuilder();

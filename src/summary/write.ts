@@ -8,11 +8,10 @@ import { mask } from "../redaction/mask.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import { getFact, setFact } from "../sessions/facts.ts";
 import type { Session } from "../sessions/record.ts";
-import { linesOf } from "../transcript/scan.ts";
 import { VENDORS } from "../vendors/index.ts";
 import { extractSummary } from "./extract.ts";
 import { modelSummary } from "./model.ts";
-import { type Recap, recapOfLines, recapOfServer } from "./recap.ts";
+import { type Recap, type RunEnd, recapOfServer, recapOfTranscript } from "./recap.ts";
 
 const RECAP_BUDGET_MS = 10_000;
 
@@ -22,12 +21,10 @@ export interface Summary {
   model: string | null;
 }
 
-export interface Brief {
+export interface Brief extends RunEnd {
   server: string;
   settings: Settings;
   mayUseModel: boolean;
-  /** Where the run ends in the transcript. What lies beyond belongs to a later run, or was never to be sent. */
-  until?: number;
 }
 
 /** The model's summary if the user has opted in and it can be had, else the free one. */
@@ -47,11 +44,11 @@ export async function writeSummary(db: Database, session: Session, brief: Brief)
 }
 
 /** From the transcript, which tells more and needs no network. From the server if the transcript is gone. */
-async function recapOf({ id, vendor, transcriptPath }: Session, { server: name, until }: Brief): Promise<Recap> {
+async function recapOf({ id, vendor, transcriptPath }: Session, brief: Brief): Promise<Recap> {
   if (transcriptPath !== null && transcriptSize(transcriptPath) > 0) {
-    return recapOfLines(VENDORS[vendor], startingBefore(linesOf(transcriptPath), until ?? Number.POSITIVE_INFINITY));
+    return recapOfTranscript(VENDORS[vendor], transcriptPath, brief);
   }
-  const server = new Server(name);
+  const server = new Server(brief.server);
   try {
     const answer = await server.call(
       { method: "GET", path: `/api/sessions/${id}/recap` },
@@ -60,15 +57,6 @@ async function recapOf({ id, vendor, transcriptPath }: Session, { server: name, 
     return recapOfServer(parseJson(answer.text));
   } finally {
     server.close();
-  }
-}
-
-function* startingBefore(lines: Iterable<string>, until: number): Generator<string> {
-  let offset = 0;
-  for (const line of lines) {
-    if (offset >= until) return;
-    offset += Buffer.byteLength(line) + 1;
-    yield line;
   }
 }
 

@@ -4,8 +4,11 @@ import { LF, openIfReadable, readAt } from "./open.ts";
 
 const BLOCK_BYTES = 64 * 1024;
 
-/** The non-blank lines from `fromOffset` on. Oversize lines are skipped, and an unterminated one unless it is whole JSON. */
-export function* linesOf(path: string, fromOffset: number = 0): Generator<string> {
+/**
+ * The non-blank lines that start from `fromOffset` on and before `until`. Oversize lines are skipped, and an
+ * unterminated one unless it is whole JSON.
+ */
+export function* linesOf(path: string, fromOffset: number = 0, until: number = Infinity): Generator<string> {
   const fd = openIfReadable(path);
   if (fd === null) return;
   try {
@@ -14,11 +17,12 @@ export function* linesOf(path: string, fromOffset: number = 0): Generator<string
     for (let offset = start; offset < file.size; offset += BLOCK_BYTES) {
       const block = file.load(offset, Math.min(offset + BLOCK_BYTES, file.size));
       for (let index = block.indexOf(LF); index >= 0; index = block.indexOf(LF, index + 1)) {
+        if (start >= until) return;
         yield* file.line(start, offset + index);
         start = offset + index + 1;
       }
     }
-    yield* file.line(start, file.size);
+    if (start < until) yield* file.line(start, file.size);
   } finally {
     closeSync(fd);
   }

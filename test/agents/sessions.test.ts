@@ -163,6 +163,8 @@ test.for(AGENT_NAMES)(
     await terminal.press("Escape");
     await listed(box, { activity: "idle" });
     expect(existsSync(join(box.project, "asked.txt"))).toBe(false);
+    // A conversation that has not reached the disk cannot be resumed.
+    await until(() => readFileSync(fileOf(box, name, id), "utf8").includes("asked.txt"));
 
     kill(pid);
     await settled(box);

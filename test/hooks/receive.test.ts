@@ -405,6 +405,20 @@ describe.concurrent("a hook", () => {
     expect(tap.passed(/hooks\/stop/)).toEqual([]);
   });
 
+  test("of a prompt that dies with the agent, unwritten, is not summed up as a finished turn", async ({
+    agent,
+    tap,
+    expect,
+  }) => {
+    await streaming(agent, tap);
+    await agent.hook("Stop");
+    await agent.hook("UserPromptSubmit", { prompt: "Go on" });
+    agent.write(reply("The first answer, written late"));
+    await agent.die();
+    const summary = await until(async () => (await tap.session(agent.id)).summary);
+    expect(summary).toMatch(/written late\nThe last turn was cut off before the agent had written it/);
+  });
+
   test("starts no recording on settings that it cannot read, and says why in its log", async ({
     agent,
     box,

@@ -1,9 +1,11 @@
+import { statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { extractSummary } from "../../src/summary/extract.ts";
 import { modelInput } from "../../src/summary/model.ts";
-import { recapOfLines, recapOfServer } from "../../src/summary/recap.ts";
+import { recapOfLines, recapOfServer, recapOfTranscript } from "../../src/summary/recap.ts";
 import { VENDORS } from "../../src/vendors/index.ts";
 import { VENDOR_NAMES } from "../../src/vendors/names.ts";
+import { fixture } from "../support/sandbox.ts";
 import { sampleLines } from "../vendors/samples.ts";
 
 const summaryOf = (vendor, name) => extractSummary(recapOfLines(VENDORS[vendor], sampleLines(vendor, name)));
@@ -16,6 +18,18 @@ test.each(VENDOR_NAMES)("%s: what was asked and said, and how the last turn ende
   expect(summaryOf(vendor, "killed-mid-turn")).toMatch(/^Asked: sleep DO_SLEEP\n.*cut off during a call to \w+\.$/s);
   expect(summaryOf(vendor, "interrupted")).toMatch(/Last asked \(of \d prompts\).*the user interrupted it\.$/s);
   expect(summaryOf(vendor, "resumed")).toMatch(/The last turn finished\.$/);
+});
+
+test.each(VENDOR_NAMES)("%s: a prompt that only a hook has seen makes the last turn a cut-off one", (vendor) => {
+  const endingOf = (name, kind, isAtEnd) => {
+    const path = fixture(vendor, "transcripts", `${name}.jsonl`);
+    const cue = { kind, at: 0, transcriptSize: isAtEnd ? statSync(path).size : 0 };
+    return recapOfTranscript(VENDORS[vendor], path, { cue }).ending?.kind;
+  };
+  expect(endingOf("one-turn", "prompted", true)).toBe("unwritten");
+  expect(endingOf("one-turn", "prompted", false)).toBe("finished");
+  expect(endingOf("one-turn", "stopped", true)).toBe("finished");
+  expect(endingOf("killed-mid-turn", "prompted", true)).toBe("cut_off");
 });
 
 test("a file is named once, and not at all if its change was refused", () => {

@@ -29,6 +29,8 @@ test("an offset and a byte limit give no part of a line", ({ rig }) => {
   rig.write(records("a", "b", "c"));
   const two = records("b", "c").length;
   expect([...linesOf(rig.path, sizeOf(rig.path) - two)]).toEqual([record("b"), record("c")]);
+  expect([...linesOf(rig.path, 0, sizeOf(rig.path) - two)]).toEqual([record("a")]);
+  expect([...linesOf(rig.path, 0, sizeOf(rig.path) - two + 1)]).toEqual([record("a"), record("b")]);
   expect([...linesFromEnd(rig.path, two)]).toEqual([record("c"), record("b")]);
   expect([...linesFromEnd(rig.path, two - 1)]).toEqual([record("c")]);
 });
