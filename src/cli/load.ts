@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
+import { attempt } from "../config/errors.ts";
 import { writeAtomically } from "../config/files.ts";
 import { homePath } from "../config/paths.ts";
 import type { Main } from "./catalog.ts";
@@ -20,25 +21,17 @@ export function loadCommand(name: string): Main {
 function loadCached(name: string, filename: string): { main: Main } {
   const source = readFileSync(filename);
   const cachePath = homePath("cache", `${name}-${process.version}-${process.arch}`);
-  const cache = quietly(() => readFileSync(cachePath));
+  const cache = attempt(() => readFileSync(cachePath), undefined);
   const cachedData = cache?.subarray(0, source.length).equals(source) ? cache.subarray(source.length) : undefined;
   const script = new Script(`(function (module, require, __dirname) {${source}\n})`, { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) {
     // At exit, so that it includes the functions that ran. Only into a home that exists by then.
     process.once("exit", () => {
-      quietly(() => mkdirSync(dirname(cachePath), { mode: 0o700 }));
-      quietly(() => writeAtomically(cachePath, Buffer.concat([source, script.createCachedData()])));
+      attempt(() => mkdirSync(dirname(cachePath), { mode: 0o700 }), undefined);
+      attempt(() => writeAtomically(cachePath, Buffer.concat([source, script.createCachedData()])), undefined);
     });
   }
   const bundle = { exports: {} as { main: Main } };
   script.runInThisContext()(bundle, require, dirname(filename));
   return bundle.exports;
-}
-
-function quietly<Result>(work: () => Result): Result | undefined {
-  try {
-    return work();
-  } catch {
-    return undefined;
-  }
 }

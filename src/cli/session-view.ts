@@ -16,7 +16,7 @@ export interface View {
 export async function viewsOf(db: Database, sessions: Session[]): Promise<View[]> {
   const views = withReceipts(db, sessions).map(({ session, receipt }): View => {
     const status = statusOf(db, session);
-    return { session, status: session.managed ? withManagedStatus(db, session, status) : status, receipt, usage: null };
+    return { session, status: session.managed ? withManagedStatus(session, status) : status, receipt, usage: null };
   });
   const usages = await usageOf(views.flatMap(({ status }) => status.pid ?? []));
   for (const view of views) view.usage = usages.get(view.status.pid ?? 0) ?? null;

@@ -25,3 +25,12 @@ export function exitCodeOf(error: unknown): number {
   const exitCode = (error as { exitCode?: unknown } | null)?.exitCode;
   return typeof exitCode === "number" ? exitCode : EXIT.failed;
 }
+
+/** For work whose failure means only that there is no answer, whatever the cause. */
+export function attempt<Value>(work: () => Value, fallback: Value): Value {
+  try {
+    return work();
+  } catch {
+    return fallback;
+  }
+}

@@ -1,4 +1,6 @@
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { attempt } from "./errors.ts";
+import { parseJson } from "./json.ts";
 
 /** Replaces a file in one step, so that a crash leaves the old content or the new. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode: number = 0o600): void {
@@ -20,9 +22,5 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
 
 /** For files that we can do without: `undefined` if the file is missing, unreadable or not JSON. */
 export function readJsonIfAny(path: string): unknown {
-  try {
-    return JSON.parse(new TextDecoder().decode(readFileSync(path)));
-  } catch {
-    return undefined;
-  }
+  return parseJson(attempt(() => readFileSync(path, "utf8"), ""));
 }

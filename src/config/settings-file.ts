@@ -1,5 +1,5 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { errorCode, Failure, messageOf } from "./errors.ts";
+import { attempt, errorCode, Failure, messageOf } from "./errors.ts";
 import { writeAtomically } from "./files.ts";
 import { ensureFolder, homePath } from "./paths.ts";
 import { checkSetting, SETTING_NAMES, SETTINGS, type SettingName, type Settings, settingName } from "./settings.ts";
@@ -18,14 +18,7 @@ export function loadSettings(): Settings {
 
 /** Whatever is valid in a file that is not, so that one typo does not lift an exclusion. */
 export function salvageSettings(): Settings {
-  const orNone = <Item>(read: () => Item[]): Item[] => {
-    try {
-      return read();
-    } catch {
-      return [];
-    }
-  };
-  return withDefaults(orNone(readEntries).flatMap((entry) => orNone(() => checked([entry]))));
+  return withDefaults(attempt(readEntries, []).flatMap((entry) => attempt(() => checked([entry]), [])));
 }
 
 function withDefaults(entries: [SettingName, unknown][]): Settings {

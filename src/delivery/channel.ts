@@ -1,8 +1,8 @@
 import { errorCode, messageOf } from "../config/errors.ts";
 import type { Batch } from "../protocol/wire.ts";
 import type { Log } from "../redaction/log.ts";
+import { fields } from "../vendors/loose.ts";
 import { Refused, TimedOut, Unavailable } from "./errors.ts";
-import { parseJson } from "./http.ts";
 import { HubLink, type LinkListener } from "./hub-link.ts";
 import type { HubPolicy } from "./hub-policy.ts";
 import type { Server } from "./server.ts";
@@ -170,8 +170,8 @@ export async function nextWantedLine(
   signal: AbortSignal,
 ): Promise<number> {
   const path = `/api/sessions/${sessionId}/last-line${agentId ? `?agentId=${agentId}` : ""}`;
-  const { status, text } = await server.call({ method: "GET", path }, signal, [400, 404, 405]);
-  const last = status === 200 ? parseJson(text)?.last_line_number : null;
+  const { status, json } = await server.call({ method: "GET", path }, signal, [400, 404, 405]);
+  const last = status === 200 ? fields(json).last_line_number : null;
   return isLineNumber(last) ? last + 1 : 0;
 }
 

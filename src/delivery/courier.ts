@@ -12,6 +12,7 @@ import { getSession } from "../sessions/store.ts";
 import { MAIN_STREAM } from "../sessions/streams.ts";
 import { addSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
 import { setTrouble, troubleOf } from "../sessions/troubles.ts";
+import type { Fields } from "../vendors/loose.ts";
 import { nextWantedLine } from "./channel.ts";
 import { Claim } from "./claim.ts";
 import { NotOurs, Refused, Unavailable } from "./errors.ts";
@@ -154,7 +155,7 @@ export class Courier {
       ("post" in event && !event.post) || this.isOvertaken(event) || (await this.sentByHub(streams, session, event));
     const repository = event.kind === "start" || event.kind === "end" ? await this.repositories.of(event.cwd) : null;
     claim.check();
-    let answer: Record<string, unknown> | null = null;
+    let answer: Fields = {};
     const { server } = streams.route;
     const strike = (): Promise<number> =>
       nextWantedLine(server, { sessionId: session.id, agentId: null }, signal).then(() => addStrike(db, seq));
@@ -166,7 +167,7 @@ export class Courier {
       log(`Set aside the ${event.kind} of run ${event.run}. ${refusal}`);
       return claim.commit(() => setAside(db, seq, refusal), signal);
     }
-    const wantsSummary = event.kind === "end" && answer?.generate_whats_done === true && !session.excluded;
+    const wantsSummary = event.kind === "end" && answer.generate_whats_done === true && !session.excluded;
     await claim.commit(() => {
       acknowledge(db, seq);
       if (wantsSummary) addSummaryJob(db, session.id, event);

@@ -1,6 +1,6 @@
 import { Failure } from "../config/errors.ts";
 import { TOKEN_PROVIDER } from "../protocol/auth.ts";
-import { parseJson } from "./http.ts";
+import { fields } from "../vendors/loose.ts";
 import { Server } from "./server.ts";
 
 export interface DashboardLink {
@@ -20,10 +20,10 @@ export async function dashboardLink(serverName: string, isReusable: boolean): Pr
   try {
     const config = await server.call({ method: "GET", path: "/auth/config" }, signal);
     const { baseUrl } = (await server.access(signal)).http;
-    const provider = parseJson(config.text)?.provider;
+    const provider = fields(config.json).provider;
     if (provider !== TOKEN_PROVIDER) return { url: `${baseUrl}/`, baseUrl, isSignedIn: provider === "None" };
     const answer = await server.call({ method: "POST", path: `/auth/ticket?reusable=${isReusable}` }, signal);
-    const ticket = parseJson(answer.text)?.ticket;
+    const ticket = fields(answer.json).ticket;
     if (typeof ticket !== "string")
       throw new Failure(`${baseUrl} gave no sign-in ticket. Open it in a browser instead.`);
     return { url: `${baseUrl}/signin?ticket=${encodeURIComponent(ticket)}`, baseUrl, isSignedIn: true };

@@ -1,7 +1,8 @@
 import type { Repository } from "../protocol/wire.ts";
 import type { Owed, Session } from "../sessions/record.ts";
+import { type Fields, fields } from "../vendors/loose.ts";
 import { Refused, Unavailable } from "./errors.ts";
-import { type Call, parseJson } from "./http.ts";
+import type { Call } from "./http.ts";
 import type { Server } from "./server.ts";
 
 /** A server may wait 10 s for a dead watcher's link before it answers an end. */
@@ -94,14 +95,14 @@ export async function postEvent(
   signal: AbortSignal,
   /** Returns how often an otherwise healthy server has now failed on this event. */
   strike: () => Promise<number>,
-): Promise<Record<string, unknown> | null> {
+): Promise<Fields> {
   try {
-    return parseJson((await server.call(call, signal)).text);
+    return fields((await server.call(call, signal)).json);
   } catch (error) {
     if (error instanceof Refused && event.kind === "end" && event.end.reason !== "other") {
       // An older server does not know every reason. The same `ended_at` makes it the same end.
       const body = { ...call.body, reason: "other", end_detail: event.end.reason };
-      return parseJson((await server.call({ ...call, body }, signal)).text);
+      return fields((await server.call({ ...call, body }, signal)).json);
     }
     const allowed = STRIKES[event.kind];
     if (!(error instanceof Unavailable) || error.status === null || allowed === undefined) throw error;

@@ -1,5 +1,6 @@
 import request from "undici/lib/api/api-request.js";
 import Client from "undici/lib/dispatcher/client.js";
+import { parseJson } from "../config/json.ts";
 import { maskDeep } from "../redaction/mask.ts";
 import { within } from "./deadline.ts";
 import { dialThroughProxy } from "./proxy.ts";
@@ -15,6 +16,8 @@ export interface Call {
 export interface Answer {
   status: number;
   text: string;
+  /** Undefined if the body is not JSON. */
+  json: unknown;
   retryAfter: string | null;
   isHtml: boolean;
 }
@@ -86,20 +89,12 @@ function connectTo(url: URL): Client {
 
 async function readAnswer({ statusCode, headers, body }: Awaited<ReturnType<typeof request>>): Promise<Answer> {
   const text = await body.text();
+  const json = parseJson(text);
   return {
     status: statusCode,
     text,
+    json,
     retryAfter: [headers["retry-after"]].flat()[0] ?? null,
-    isHtml:
-      /^\s*</.test(text) || (/html/i.test(String(headers["content-type"])) && parseJson(text) === null && text !== ""),
+    isHtml: /^\s*</.test(text) || (/html/i.test(String(headers["content-type"])) && json === undefined && text !== ""),
   };
-}
-
-/** Null for a body that is empty or not JSON. */
-export function parseJson(text: string): Record<string, unknown> | null {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return null;
-  }
 }

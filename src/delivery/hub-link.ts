@@ -10,11 +10,12 @@ import {
   NullLogger,
 } from "@microsoft/signalr";
 import WebSocket from "ws";
+import { isLoopback } from "../protocol/loopback.ts";
 import { HUB_PATH } from "../protocol/wire.ts";
 import { maskDeep } from "../redaction/mask.ts";
+import { fields } from "../vendors/loose.ts";
 import { within } from "./deadline.ts";
-import { parseJson } from "./http.ts";
-import { type Dial, dialThroughProxy, isLoopback } from "./proxy.ts";
+import { type Dial, dialThroughProxy } from "./proxy.ts";
 import type { Server } from "./server.ts";
 
 /** A hub that makes no progress for this long is given up for HTTP. */
@@ -112,7 +113,7 @@ function socketOptions(target: URL): WebSocket.ClientOptions {
   const options: WebSocket.ClientOptions = { perMessageDeflate: false, maxPayload: MAX_INCOMING_BYTES };
   // A random frame mask guards intermediaries that can read the bytes, and costs a third of a backlog's CPU.
   // Where there can be none, the key stays zero and ws skips the work.
-  if (isLoopback(target) || target.protocol === "https:") options.generateMask = (key) => void key.fill(0);
+  if (isLoopback(target.hostname) || target.protocol === "https:") options.generateMask = (key) => void key.fill(0);
   const dial = dialThroughProxy(target);
   return dial
     ? Object.assign(options, { createConnection: (_: unknown, callback: Parameters<Dial>[0]) => dial(callback) })
@@ -132,8 +133,8 @@ class Negotiator extends HttpClient {
 
   override async send({ url = "" }: HttpRequest): Promise<HttpResponse> {
     const path = `${HUB_PATH}/negotiate${new URL(url).search}`;
-    const { status, text } = await this.server.call({ method: "POST", path }, this.signal);
-    if (parseJson(text)?.url) throw new Error("the hub redirects elsewhere, and redirects are not followed");
+    const { status, text, json } = await this.server.call({ method: "POST", path }, this.signal);
+    if (fields(json).url) throw new Error("the hub redirects elsewhere, and redirects are not followed");
     return new HttpResponse(status, "OK", text);
   }
 }

@@ -2,19 +2,17 @@ import { isIP, type Socket } from "node:net";
 import { getProxyForUrl } from "proxy-from-env";
 import connect from "undici/lib/api/api-connect.js";
 import Client from "undici/lib/dispatcher/client.js";
+import { isLoopback } from "../protocol/loopback.ts";
 
 const TUNNEL_TIMEOUT_MS = 8000;
 
 /** Opens a socket to the server. HTTP and the hub both take theirs from here, so they go the same way. */
 export type Dial = (callback: (error: Error | null, socket?: Socket) => void) => void;
 
-export function isLoopback({ hostname }: URL): boolean {
-  return /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname) || hostname.endsWith(".localhost");
-}
-
 /** How to reach `target` through the proxy that the environment names for it, or null to connect directly. */
 export function dialThroughProxy(target: URL): Dial | null {
-  const proxy = isLoopback(target) ? "" : getProxyForUrl(target.href);
+  const isLocal = isLoopback(target.hostname) || target.hostname.endsWith(".localhost");
+  const proxy = isLocal ? "" : getProxyForUrl(target.href);
   if (!proxy) return null;
   return (callback) => {
     tunnel(proxy, target).then((socket) => callback(null, socket), callback);

@@ -1,9 +1,10 @@
 import { errorCode, messageOf } from "../config/errors.ts";
 import { BUILTIN } from "../config/settings.ts";
+import { fields } from "../vendors/loose.ts";
 import { isDenied, problemWith } from "./answers.ts";
 import { ensureBuiltin } from "./builtin.ts";
 import { Unavailable } from "./errors.ts";
-import { type Answer, type Call, HttpClient, parseJson } from "./http.ts";
+import { type Answer, type Call, HttpClient } from "./http.ts";
 import { knownTokens } from "./tokens.ts";
 
 export interface Access {
@@ -75,7 +76,7 @@ export class Server {
     if (isDenied(answer) || answer.status === 404) return true;
     const problem = problemWith(answer, `GET ${call.path}`, Date.now());
     if (problem) throw this.noted(problem instanceof Unavailable ? problem : new Unavailable(problem.message));
-    return parseJson(answer.text)?.provider !== "None";
+    return fields(answer.json).provider !== "None";
   }
 
   private nextToken(tokens: string[]): string | null {

@@ -1,4 +1,5 @@
 import { fstatSync, readFileSync } from "node:fs";
+import { parseJson } from "../config/json.ts";
 
 /** A prompt can hold a pasted file, but nothing that we need of a payload is large. */
 const MAX_PAYLOAD_BYTES = 32 * 1024 * 1024;
@@ -7,10 +8,11 @@ const WAIT_MS = 400;
 /** Reads the JSON on stdin. It returns as soon as the value is whole, because an agent may keep stdin open. */
 export function readPayload(): Promise<unknown> {
   const stats = fstatSync(0);
-  if (stats.isFile() && stats.size <= MAX_PAYLOAD_BYTES) return Promise.resolve(parse(readFileSync(0)));
+  if (stats.isFile() && stats.size <= MAX_PAYLOAD_BYTES) return Promise.resolve(parseJson(readFileSync(0, "utf8")));
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
+    const parsed = (): unknown => parseJson(Buffer.concat(chunks).toString());
     const finish = (payload: unknown): void => {
       clearTimeout(timer);
       process.stdin.destroy();
@@ -23,19 +25,10 @@ export function readPayload(): Promise<unknown> {
         chunks.push(chunk);
         bytes += chunk.length;
         const mayBeWhole = /\}\s*$/.test(chunk.subarray(-16).toString());
-        const payload = mayBeWhole ? parse(Buffer.concat(chunks)) : undefined;
+        const payload = mayBeWhole ? parsed() : undefined;
         if (payload !== undefined || bytes > MAX_PAYLOAD_BYTES) finish(payload);
       })
-      .on("end", () => finish(parse(Buffer.concat(chunks))))
+      .on("end", () => finish(parsed()))
       .on("error", () => finish(undefined));
   });
-}
-
-function parse(bytes: Buffer): unknown {
-  try {
-    // `trim` also drops a byte order mark.
-    return JSON.parse(bytes.toString().trim());
-  } catch {
-    return undefined;
-  }
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { attempt } from "../config/errors.ts";
 import { probe, processTable } from "../process/identity.ts";
 import type { ProcessRow } from "../process/table.ts";
 import type { Managed, ManagedSession } from "../sessions/managed/record.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
-import { attempt } from "../vendors/loose.ts";
 import { environmentOf } from "../vendors/running.ts";
 
 const LOOK_EVERY_MS = 50;

@@ -1,13 +1,12 @@
 import { closeSync, constants, openSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure, messageOf } from "../config/errors.ts";
+import { attempt, Failure, messageOf } from "../config/errors.ts";
 import { readJsonIfAny, writeAtomically } from "../config/files.ts";
 import { type Identity, identify, probe } from "../process/identity.ts";
 import type { Managed, Pane } from "../sessions/managed/record.ts";
 import { sideFolder } from "../sessions/managed/store.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
-import { attempt } from "../vendors/loose.ts";
 import { Absent, type Tmux } from "./tmux.ts";
 
 /**

@@ -1,4 +1,3 @@
-import type { Database } from "../config/database.ts";
 import { poll } from "../process/identity.ts";
 import { isManaged, type ManagedSession } from "../sessions/managed/record.ts";
 import type { Session } from "../sessions/record.ts";
@@ -9,7 +8,7 @@ import { hasPaneEnded } from "./stopping.ts";
 import { isStuck } from "./typist.ts";
 
 /** Adds what only a managed session has to what `ls` and `show` say of it. */
-export function withManagedStatus(_db: Database, session: Session, status: Status): Status {
+export function withManagedStatus(session: Session, status: Status): Status {
   if (!isManaged(session)) return status;
   const { held, draft, queued, crash, inbox, launch } = session.managed;
   const state = stateOf(session, status);

@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 import { hostname } from "node:os";
+import { attempt } from "../config/errors.ts";
 import { isCertainlyAbsent, type Lookup, type ProcessRow, type ProcessTable } from "./table.ts";
 
 /** Parses /proc/PID/stat. The name may hold spaces and brackets, so fields are counted from the last bracket. */
@@ -36,22 +37,14 @@ function lookup(pid: number): Lookup {
   }
 }
 
-function orEmpty(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return "";
-  }
-}
-
-const readText = (path: string): string => orEmpty(() => readFileSync(path, "utf8"));
+const readText = (path: string): string => attempt(() => readFileSync(path, "utf8"), "");
 
 export const linuxTable: ProcessTable = {
   isCheap: true,
   realm: () => ({
     host: readText("/etc/machine-id").trim() || hostname(),
     boot: readText("/proc/sys/kernel/random/boot_id").trim(),
-    namespace: orEmpty(() => readlinkSync("/proc/self/ns/pid")),
+    namespace: attempt(() => readlinkSync("/proc/self/ns/pid"), ""),
   }),
   lookup,
   all: () =>

@@ -1,3 +1,4 @@
+import { parseJson } from "../config/json.ts";
 import { Fields } from "./fields.ts";
 import { maskText, mayHoldSecret } from "./text.ts";
 
@@ -27,11 +28,7 @@ export function maskDeep<T>(value: T): T {
 function maskAtDepth(text: string, depth: number): string {
   if (depth >= MAX_DEPTH || !/^\s*["[{]/.test(text)) return maskText(text);
   if (!mayHoldSecret(text)) return text;
-  try {
-    JSON.parse(text);
-  } catch {
-    return maskText(text);
-  }
+  if (parseJson(text) === undefined) return maskText(text);
   return maskJson(text, new Fields((content) => maskAtDepth(content, depth + 1)));
 }
 

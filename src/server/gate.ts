@@ -1,6 +1,7 @@
 import { createHash, createHmac, randomBytes, timingSafeEqual } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import { parse as parseCookies } from "hono/utils/cookie";
+import { isLoopback } from "../protocol/loopback.ts";
 import { Refusal } from "./refusal.ts";
 
 export interface GateOptions {
@@ -16,10 +17,6 @@ export interface GateOptions {
 export type Access = "token" | "browser";
 
 const MAX_TICKETS = 1000;
-
-export function isLoopback(host: string): boolean {
-  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(host);
-}
 
 const digest = (text: string): Buffer => createHash("sha256").update(text).digest();
 const isSame = (given: string | undefined, secret: string): boolean =>

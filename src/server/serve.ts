@@ -1,11 +1,11 @@
 import { statSync } from "node:fs";
-import { EXIT, Failure, messageOf } from "../config/errors.ts";
+import { attempt, EXIT, Failure, messageOf } from "../config/errors.ts";
 import { homePath } from "../config/paths.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { tryLock } from "../process/lock.ts";
 import { publishBuiltinAddress } from "../protocol/builtin-address.ts";
+import { isLoopback } from "../protocol/loopback.ts";
 import { type Log, openLog } from "../redaction/log.ts";
-import { isLoopback } from "./gate.ts";
 import { checkedToken, homeToken, preferredPorts, rememberPort, takeOver, tokenPath } from "./home.ts";
 import { type RunningServer, type ServerOptions, startServer } from "./server.ts";
 
@@ -100,13 +100,7 @@ function stopSignal(): { promise: Promise<string | null>; stop: (why: string | n
 /** What is written to a file that has lost its name is lost, however well it was committed. */
 function watchForRemoval(path: string): () => boolean {
   const { ino } = statSync(path);
-  return () => {
-    try {
-      return statSync(path, { throwIfNoEntry: false })?.ino !== ino;
-    } catch {
-      return false;
-    }
-  };
+  return () => attempt(() => statSync(path, { throwIfNoEntry: false })?.ino !== ino, false);
 }
 
 /** The settings are read each time, so a new retention period needs no restart. Unreadable settings delete nothing. */

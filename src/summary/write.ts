@@ -1,7 +1,6 @@
 import type { Database } from "../config/database.ts";
 import { messageOf } from "../config/errors.ts";
 import type { Settings } from "../config/settings.ts";
-import { parseJson } from "../delivery/http.ts";
 import { Server } from "../delivery/server.ts";
 import { openLog } from "../redaction/log.ts";
 import { mask } from "../redaction/mask.ts";
@@ -54,7 +53,7 @@ async function recapOf({ id, vendor, transcriptPath }: Session, brief: Brief): P
       { method: "GET", path: `/api/sessions/${id}/recap` },
       AbortSignal.timeout(RECAP_BUDGET_MS),
     );
-    return recapOfServer(parseJson(answer.text));
+    return recapOfServer(answer.json);
   } finally {
     server.close();
   }

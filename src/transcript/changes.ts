@@ -1,5 +1,6 @@
 import { closeSync, type FSWatcher, fstatSync, type Stats, statSync, watch } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
+import { attempt } from "../config/errors.ts";
 import { openIfReadable } from "./open.ts";
 
 /** Says when a transcript may have changed. File events give the speed, and `check` the guarantee. */
@@ -104,11 +105,10 @@ function nearestExisting(path: string): { path: string; stats: Stats } | null {
 }
 
 function statOf(file: string | number): Stats | undefined {
-  try {
-    return typeof file === "number" ? fstatSync(file) : statSync(file, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return attempt(
+    () => (typeof file === "number" ? fstatSync(file) : statSync(file, { throwIfNoEntry: false })),
+    undefined,
+  );
 }
 
 function identityOf(stats: Stats): string {

@@ -1,3 +1,5 @@
+import { parseJson } from "../config/json.ts";
+
 /** The longest line that is sent whole, not counting its terminator or a BOM. */
 export const MAX_LINE_BYTES = 15 * 1024 * 1024;
 
@@ -36,11 +38,5 @@ function withoutNuls(damaged: string): Decoded {
 
 /** Only an object or an array proves that it is whole: `12` may be the start of `123`. */
 export function isJson(text: string): boolean {
-  if (!/^\s*[{[]/.test(text)) return false;
-  try {
-    JSON.parse(text);
-    return true;
-  } catch {
-    return false;
-  }
+  return /^\s*[{[]/.test(text) && parseJson(text) !== undefined;
 }

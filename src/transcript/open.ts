@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
-import { errorCode, Failure, messageOf } from "../config/errors.ts";
+import { attempt, errorCode, Failure, messageOf } from "../config/errors.ts";
 
 export const LF = 0x0a;
 
@@ -26,11 +26,7 @@ export function openTranscript(path: string): number | null {
 }
 
 export function openIfReadable(path: string): number | null {
-  try {
-    return openTranscript(path);
-  } catch {
-    return null;
-  }
+  return attempt(() => openTranscript(path), null);
 }
 
 export function unreadable(path: string, cause: unknown): Failure {

@@ -1,7 +1,7 @@
+import { parseJson } from "../config/json.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
 import { gemini } from "./gemini/index.ts";
-import { parseJson } from "./loose.ts";
 import type { VendorName } from "./names.ts";
 import type { Reading, Vendor } from "./vendor.ts";
 

@@ -1,5 +1,7 @@
 // Agents' formats are undocumented and change between releases, so a field of the wrong type reads as an empty one.
 
+import { attempt } from "../config/errors.ts";
+
 export type Fields = Readonly<Record<string, unknown>>;
 
 export function fields(value: unknown): Fields {
@@ -12,15 +14,6 @@ export function list(value: unknown): unknown[] {
 
 export function text(value: unknown): string {
   return typeof value === "string" ? value : "";
-}
-
-/** Undefined if it is not JSON. */
-export function parseJson(source: string): unknown {
-  try {
-    return JSON.parse(source.startsWith("\ufeff") ? source.slice(1) : source);
-  } catch {
-    return undefined;
-  }
 }
 
 /** The text of a message's content, which is a string or a list of parts. */
@@ -36,12 +29,4 @@ export function textOf(content: unknown): string {
 export function spelledOut(input: unknown): string {
   // Parsing takes any depth of nesting, but writing overflows the stack.
   return typeof input === "string" ? input : attempt(() => JSON.stringify(input) ?? "", "");
-}
-
-export function attempt<Value>(read: () => Value, fallback: Value): Value {
-  try {
-    return read();
-  } catch {
-    return fallback;
-  }
 }

@@ -1,10 +1,11 @@
 // What can be learnt about an agent that is already running. Without /proc, most of it is unknown.
+
 import { readFileSync, readlinkSync } from "node:fs";
 import { uptime } from "node:os";
+import { attempt } from "../config/errors.ts";
 import { type Ancestor, processTable } from "../process/identity.ts";
 import { isAgent, type Marks } from "./ancestry.ts";
 import { namesIn } from "./disk.ts";
-import { attempt } from "./loose.ts";
 
 const TICKS_PER_SECOND = 100;
 const MAX_WRAPPER_DEPTH = 3;

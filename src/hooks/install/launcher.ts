@@ -1,10 +1,9 @@
 import { accessSync, constants, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Failure, messageOf } from "../../config/errors.ts";
+import { attempt, Failure, messageOf } from "../../config/errors.ts";
 import { writeAtomically } from "../../config/files.ts";
 import { ensureFolder, homeFolder } from "../../config/paths.ts";
 import { entryScript } from "../../process/spawn.ts";
-import { attempt } from "../../vendors/loose.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 
 export interface HookGroup {

@@ -1,4 +1,5 @@
-import { fields, list, parseJson, text } from "../loose.ts";
+import { parseJson } from "../../config/json.ts";
+import { fields, list, text } from "../loose.ts";
 import type { SummaryRun } from "../vendor.ts";
 
 export function summaryRun(instruction: string): SummaryRun {

@@ -1,8 +1,9 @@
 import { join, resolve } from "node:path";
+import { parseJson } from "../../config/json.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { excerpt, namesIn } from "../disk.ts";
 import { userHome } from "../environment.ts";
-import { fields, parseJson, text } from "../loose.ts";
+import { fields, text } from "../loose.ts";
 import type { Conversation } from "../vendor.ts";
 
 export function configFolder(env: NodeJS.ProcessEnv): string {

@@ -1,4 +1,5 @@
-import { fields, parseJson, spelledOut, text } from "../loose.ts";
+import { parseJson } from "../../config/json.ts";
+import { fields, spelledOut, text } from "../loose.ts";
 import type { SummaryRun } from "../vendor.ts";
 
 export function summaryRun(instruction: string): SummaryRun {
