@@ -1,4 +1,4 @@
-import { blockScalar, elementText, headerValue, quotedValue } from "./delimited.ts";
+import { blockScalar, elementText, headerValue, quotedValue, scalarsBelow } from "./delimited.ts";
 import { type Kind, kindOf, MAX_NAME_LENGTH, NAME_NEEDLES, type Name } from "./names.ts";
 import { endOf, matchAt, type Rule, type Span } from "./rule.ts";
 import { isPlainlyHarmless, type Joint, unquotedValue } from "./unquoted.ts";
@@ -35,6 +35,8 @@ function separatorPattern(): RegExp {
     // name = value, "name": value, env["name"] = value, name: string = value
     String.raw`${quote}(?:\]|\*\*)?${type}${space}(?<sign>:=|=>|\?=|=(?![=~])|:(?!:))(?:\*\*(?= ))?${space}`,
     String.raw`(?<pair>\\{0,64}["'], ?)(?=\\{0,64}["'])`,
+    // The fallback in env.NAME || "value"
+    String.raw`(?:\\{0,64}["'][\])])? (?:\|\||\?\?|or) (?=\\{0,64}["'])`,
     "(?<tag>>)",
     "(?<space> (?<verb>is:? )?)",
   ];
@@ -69,7 +71,8 @@ function isNameCharacter(code: number): boolean {
   return isLetter || (code >= 0x30 && code <= 0x39) || code === 0x5f || code === 0x2d || code === 0x2e;
 }
 
-const SETTER_CALL = /(?<=(?:define|[Ss]et\w{0,16}|[Pp]ut\w{0,3}|[Aa]dd|[Hh]eader|append)\(\\{0,64}["'])/y;
+const SETTER_CALL =
+  /(?<=(?:define|[Ss]et\w{0,16}|[Pp]ut\w{0,3}|[Aa]dd|[Hh]eader|append|[Ee]nv|environ\.get|ENV\.fetch)\(\\{0,64}["'])/y;
 const SETTER_COMMAND = /(?<=(?:ENV|setenv|set -g?x|(?:config|configure|secrets?) set) )/y;
 
 /** A space, a comma or a bracket joins a name to a value only in some company. */
@@ -78,14 +81,18 @@ function joins(text: string, name: Name, { groups = {} }: RegExpExecArray): bool
   const isFlag = /^--?(?!no-|ask-|with-|use-|show-)[a-z]/.test(name.text);
   if (groups.tag) return follows(/(?<=<(?:\w{1,20}:)?)/y);
   if (groups.pair) return isFlag || follows(SETTER_CALL);
-  if (groups.verb) return name.kind === "password" || name.kind === "token";
+  if (groups.verb) return name.kind === "password" || name.kind === "pass" || name.kind === "token";
   if (groups.space) return isFlag || name.text === "requirepass" || follows(SETTER_COMMAND);
   // Test runners print "PASS: name", and grep prints "/etc/passwd:line".
   return groups.sign !== ":" || !(name.text === "PASS" || follows(/(?<=\w\/)\w/y));
 }
 
+/** A type or an anchor before a YAML value. */
+const YAML_PROPERTY = /(?:!!(?:str|binary)|&(?!mut )[A-Za-z_-]{1,60}) (?![=|])/y;
+
 function valueAfter(text: string, name: Name, separator: RegExpExecArray): Span | null {
-  const start = name.end + separator[0].length;
+  const afterSeparator = name.end + separator[0].length;
+  const start = separator[0] === ": " ? endOf(YAML_PROPERTY, text, afterSeparator) : afterSeparator;
   if (separator.groups?.tag) return elementText(text, name.kind, start);
 
   // A formatter puts a long string on a line of its own. After YAML's `name:`, that line would be the next key.
@@ -93,6 +100,7 @@ function valueAfter(text: string, name: Name, separator: RegExpExecArray): Span 
   const quoted = quotedValue(text, name.kind, mayWrap ? endOf(/\r?\n[ \t]{1,60}/y, text, start) : start, separator[0]);
   if (quoted !== undefined) return quoted;
   if (matchAt(/[|>][+-]?\r?\n/y, text, start)) return blockScalar(text, name.kind, start);
+  if (separator[0].trim() === ":" && matchAt(/\r?\n/y, text, start)) return scalarsBelow(text, name, start);
   if (isHeader(name) && !separator.groups?.space) return headerValue(text, name, start);
   return unquotedValue(text, name, start, jointOf(separator));
 }

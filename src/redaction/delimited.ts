@@ -81,3 +81,18 @@ export function blockScalar(text: string, kind: Kind, indicator: number): Span |
   while (text.startsWith(`\n${indent}`, end)) end = endOf(/[^\n]*/y, text, end + 1);
   return { start, end };
 }
+
+/** YAML's `name:` with a word, or a list of words, on the lines below. Code puts words there too, so a plain one stays. */
+export function scalarsBelow(text: string, { kind, text: name, start: nameStart }: Name, lineEnd: number): Span | null {
+  if (!matchAt(/(?<=(?:^|\n)[ \t]{0,60}(?:- )?)/y, text, nameStart)) return null;
+  const scalar = /\r?\n(?: {0,60}- | {1,60})(["']?)([^\s"']*[^\s"':;,])\1(?=\r?\n|$)/y;
+  const [line, quote = "", word] = matchAt(scalar, text, lineEnd) ?? [];
+  if (!line || !word || secretStart(kind === "key" ? kind : "token", word) < 0) return null;
+  if (!quote && isCode(name, "colon", word, "")) return null;
+  const start = lineEnd + line.length - word.length - quote.length;
+  let end = lineEnd + line.length;
+  while (line.includes("- ") && matchAt(/\r?\n {0,60}- /y, text, end) && endOf(scalar, text, end) > end) {
+    end = endOf(scalar, text, end);
+  }
+  return { start, end: end - quote.length };
+}

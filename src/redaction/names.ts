@@ -1,11 +1,12 @@
 /**
  * How readily a name gives its value away:
  * - `password`: any literal value is a secret.
+ * - `pass`: tests and compilers have passes too, so a short value must have a letter and a digit.
  * - `token`: the word has other uses, so the value must not be a plain word.
  * - `key`: most uses are harmless, so the value must look random.
  * - `authorization`, `cookie`: headers, with a syntax of their own.
  */
-export type Kind = "password" | "token" | "key" | "authorization" | "cookie";
+export type Kind = "password" | "pass" | "token" | "key" | "authorization" | "cookie";
 
 export interface Name {
   text: string;
@@ -91,7 +92,7 @@ function classifyStem(words: string[], isEnvironment: boolean): Kind | null {
   const isAlone = words.length === 1;
   if (NOT_A_CREDENTIAL.test(stem) || stem === "oldpwd") return null;
   if (PASSWORD_STEMS.some((pattern) => pattern.test(stem))) return "password";
-  if (stem === "pass") return "token";
+  if (stem === "pass") return "pass";
   if (isEnvironment && /^(?:token|pass|pw)$/.test(last)) return "password";
   if (last === "authorization") return "authorization";
   if (/^cookies?$/.test(last)) return "cookie";

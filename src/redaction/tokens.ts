@@ -54,6 +54,7 @@ export function tokenRules(): Rule[] {
     token("aiza", /AIza[\w-]{30}/y),
     token("ltai", /LTAI[A-Za-z0-9]{12,26}\b/y),
     token("dapi", /dapi[a-f0-9]{32}/y),
+    token([..."0123456789abcdef"].map((digit) => `sk${digit}`).join(" "), /SK[a-f0-9]{32}\b/y),
     token("ya29.", /ya29\.[\w.-]{20}/y, DOTTED_BODY),
     token("1//0", /1\/\/0[\w-]{40}/y),
     token("sg.", /SG\.[\w-]{16,128}\.[\w-]{16}/y),
@@ -61,6 +62,7 @@ export function tokenRules(): Rule[] {
     token("api/webhooks/", /api\/webhooks\/\d{10,24}\/[\w-]{30}/y),
     jwt(),
     telegramBot(),
+    mailchimp(),
     bearer(),
     basic(),
   ];
@@ -84,6 +86,16 @@ function telegramBot(): Rule {
     find(text, start) {
       const end = endOf(/(?<=\d{8}):AA[\w-]{32,34}(?![\w-])/y, text, start);
       return end > start ? { start: start + 1, end } : null;
+    },
+  };
+}
+
+function mailchimp(): Rule {
+  return {
+    needles: ["-us"],
+    find(text, suffix) {
+      const end = endOf(/(?<=[a-f0-9]{32})-us\d{1,2}(?![\w-])/y, text, suffix);
+      return end > suffix && startsWord(text, suffix - 32) ? { start: suffix - 32, end } : null;
     },
   };
 }

@@ -69,7 +69,7 @@ export function isCode(name: string, joint: Joint, word: string, rest: string): 
   if (!/^[&*!]*[A-Za-z_$]+\??$/.test(word)) return false;
   if (WELL_KNOWN_OBJECT.test(name) && joint === "spaced") return true;
   if (isTight) return !isSetting && (isArgument || word === name);
-  if (/^(?:[,;)}]| [-+|&?=:}])/.test(rest) || /^(?:await|new|typeof|async|function|lambda|yield|not)$/.test(word))
+  if (/^(?:[,;)}]| [-+|&?=:}])/.test(rest) || /^(?:await|new|typeof|async|function|lambda|yield|not|&mut)$/.test(word))
     return true;
   return TYPE_NAME.test(word) || (joint === "spaced" && SECRET_VARIABLE.test(word));
 }

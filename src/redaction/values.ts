@@ -33,6 +33,8 @@ export function secretStart(kind: Kind, value: string): number {
     case "password":
       // A label or a message, in a form or a translation file.
       return /^[A-Z][a-z]* /.test(head) && (isProse(head) || / password/i.test(head)) ? -1 : 0;
+    case "pass":
+      return isTokenLike(head) || /^(?=.*\d)[A-Za-z]\S{4,}$/.test(head) ? 0 : -1;
     case "token":
       return isTokenLike(head) ? 0 : -1;
     case "key":

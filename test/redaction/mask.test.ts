@@ -44,6 +44,8 @@ describe("secrets", () => {
     [`send Basic ${btoa("me:hunter2")} along`, "send Basic [REDACTED] along"],
     ["?token=abc123def456&page=2", "?token=[REDACTED]&page=2"],
     ['password = "two \\" words" # note', 'password = "[REDACTED]" # note'],
+    ["auth: { user: me, pass: hunter2 }", "auth: { user: me, pass: [REDACTED] }"],
+    ["password:\n  - 'abcdefg1'\n  - 'abcdefg2'\nnext: 1", "password:\n  - '[REDACTED]'\nnext: 1"],
     ["passphrase: correct horse battery\nnext: 1", "passphrase: [REDACTED]\nnext: 1"],
     ["-H 'Authorization: Bearer abc' -v", "-H 'Authorization: Bearer [REDACTED]' -v"],
     ['{ "n": 1.0e400,\t"password": 123456, "é": "\\u00e9" }', '{ "n": 1.0e400,\t"password": 0, "é": "\\u00e9" }'],

@@ -92,6 +92,7 @@ test.for([
   "password=\\",
   "token: a.b(",
   "cookie: ",
+  "password:\n- ",
   "<secret>",
   " -p -u a:",
   "\\",

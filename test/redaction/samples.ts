@@ -37,6 +37,8 @@ export const TOKENS = [
   ["hvs", noise(90)].join("."),
   ["key", hex(32)].join("-"),
   ["ops", Buffer.from(JSON.stringify({ secretKey: noise(90), email: "a@example.com" })).toString("base64")].join("_"),
+  `SK${hex(32)}`,
+  `${hex(32)}-us12`,
   `da${"pi"}${hex(32)}`,
   [base64url({ alg: "HS256" }), base64url({ sub: "1234567890" }), noise(43)].join("."),
 ];
@@ -68,6 +70,11 @@ ENV API_KEY §
 password: §
   POSTGRES_PASSWORD: §
 client_secret: "§"
+password: !!str §
+password: &shared §
+os.getenv("DB_PASSWORD", "§")
+const key = process.env.API_KEY ?? "§";
+os.environ.get("DB_PASSWORD") or "§"
 spring.datasource.password=§
 password = §
 //registry.example.com/:_authToken=§
@@ -137,6 +144,9 @@ export const WEAK_PLACES = [
   "send Bearer § along",
   "my password is §",
   "Authorization: §",
+  "password:\n  §",
+  "db:\n  password:\n    '§'",
+  "api_keys:\n- abcdefg1\n- §",
 ];
 
 export const HARMLESS = `
@@ -185,10 +195,13 @@ function take(accessToken: string): void; const TOKEN_CHARACTERS = /^[a-z0-9]+$/
 self._passphrase = entered
 {password:e,withCredentials:r.withCredentials}
 password: &str
+fn read(password: &mut String) {
+pass: 12, pass = next; const password = entered.password || "";
 /etc/passwd:root:x:0:0
 {"password_changed_at":"2026-01-01T00:00:00Z"} Basic authentication
 id-token: write
 key={item.id} primary_key=True`
   .split("\n")
   .slice(1)
+  .concat("if not password:\n    raise_error2", "password:\n  min_length: 12", "password:\n  required")
   .concat(`password: \${{ secrets.DB_PASSWORD }}`, `if (s.startsWith("${marker("BEGIN")}")) end("${marker("END")}")`);
