@@ -128,6 +128,12 @@ describe.concurrent("lastword watch", () => {
     expect((await agent.row())?.state).toBe(isRecorded ? "ended" : undefined);
   });
 
+  test("says why nothing was sent of a transcript that is another agent's", async ({ agent, expect }) => {
+    agent.write(...sample("gemini", "one-turn").slice(0, 3));
+    await agent.die();
+    expect((await (await agent.watch()).exited).stderr).toMatch(/no claude prompt.*nothing was sent.*check --vendor/);
+  });
+
   test("streams a subagent under its own id, and posts no start or end", async ({ agent, tap, box, expect }) => {
     const lines = agent.write(reply("One line is enough"));
     const watcher = await agent.watch("--agent-id", "a1-b2");

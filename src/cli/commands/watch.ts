@@ -5,10 +5,12 @@ import { EXIT, Failure } from "../../config/errors.ts";
 import { type Identity, identify } from "../../process/identity.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { openLog } from "../../redaction/log.ts";
+import { transcriptSize } from "../../sessions/evidence.ts";
 import { receiptOf } from "../../sessions/receipt.ts";
 import type { Session } from "../../sessions/record.ts";
 import { openState } from "../../sessions/state-db.ts";
 import { getSession } from "../../sessions/store.ts";
+import { THRESHOLD } from "../../sessions/threshold.ts";
 import { DEFAULT_VENDOR, VENDOR_NAMES, type VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
 import { adopt, conversationOf } from "../../watcher/adopt.ts";
@@ -96,8 +98,15 @@ function farewell(db: Database, session: Session, reason: Reason): string {
   if (!end)
     return `Stopped, with the session still open. ${sent} The next hook or \`lastword recover\` takes it up again.`;
   const ended = `${session.loneSubagent ? "The subagent's stream" : "The session"} ended: ${end.detail ?? end.reason}.`;
-  if (!session.crossed) return `${ended} It was empty, so nothing was sent.`;
+  if (!session.crossed) return `${ended} ${whyTrivial(session)}`;
   return `${ended} ${sent}${undelivered ? ` Not all is delivered yet: see \`lastword show ${session.id}\`.` : ""}`;
+}
+
+function whyTrivial({ vendor, transcriptPath }: Session): string {
+  const sent = "so nothing was sent.";
+  if (transcriptSize(transcriptPath) === 0) return `Its transcript was empty or missing, ${sent}`;
+  const advice = "If it has a prompt, check --vendor, and that each record is a line of JSON that ends in LF.";
+  return `Its transcript has no ${vendor} prompt and fewer than ${THRESHOLD} other records, ${sent} ${advice}`;
 }
 
 function idArgument(text: string): string {
