@@ -134,6 +134,8 @@ function inodeOf(path: string): number | undefined {
   return statSync(path, { throwIfNoEntry: false })?.ino;
 }
 
+export class DiskFull extends Failure {}
+
 export function isBusy(error: unknown): boolean {
   return error instanceof Failure && error.exitCode === EXIT.tryLater;
 }
@@ -147,7 +149,7 @@ function explain(path: string, error: unknown): Failure {
     return new Failure(`${path} is corrupt (${cause}). Move it aside, with its -wal and -shm files, to start afresh.`);
   }
   if (/disk is full|ENOSPC|disk I\/O/i.test(cause)) {
-    return new Failure(`Cannot write ${path}: the disk is full or failing (${cause}). Free some space and try again.`);
+    return new DiskFull(`Cannot write ${path}: the disk is full or failing (${cause}). Free some space and try again.`);
   }
   return new Failure(`Cannot use ${path}: ${cause}. Check the file and its folder's permissions.`);
 }

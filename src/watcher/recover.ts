@@ -1,4 +1,4 @@
-import { type Database, isBusy } from "../config/database.ts";
+import { type Database, DiskFull, isBusy } from "../config/database.ts";
 import { messageOf } from "../config/errors.ts";
 import { type Lock, tryLock } from "../process/lock.ts";
 import { openLog } from "../redaction/log.ts";
@@ -13,6 +13,7 @@ const LONGEST_WAIT_MS = 24 * 60 * 60 * 1000;
 const PATIENCE_MS = 4000;
 /** Others hold the lock for an instant to see whether it is free. */
 const LOCK_WAIT_MS = 200;
+const REOPEN_EVERY_MS = 500;
 
 /** `once` tries everything one time, `wait` goes on until nothing is owed, `background` until nothing needs recovery. */
 export type RecoveryMode = "once" | "wait" | "background";
@@ -55,12 +56,13 @@ export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
         if (db.isInPlace()) recovery.step(mode === "once" ? mayStartOnce : undefined);
         if (!db.isInPlace() || isFinished(db, recovery)) return { db, tally: recovery.tally };
       } catch (error) {
-        // With nobody to tell, a full disk is waited out too. A database that will not even open is not.
-        const mayPass = isBusy(error) || (mode === "background" && recovered !== undefined);
+        // With nobody to tell, a full disk is waited out too. A database that will not open for another cause is not.
+        const mayPass =
+          isBusy(error) || (mode === "background" && (recovered !== undefined || error instanceof DiskFull));
         if (!mayPass || !isPatient()) throw error;
         log(messageOf(error));
       }
-      await bell.wait(recovered?.recovery.restMs ?? LOCK_WAIT_MS);
+      await bell.wait(recovered?.recovery.restMs ?? REOPEN_EVERY_MS);
     }
   } finally {
     stop.abort();
