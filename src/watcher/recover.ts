@@ -21,6 +21,8 @@ export type RecoveryMode = "once" | "wait" | "background";
 export interface Recovered {
   db: Database;
   tally: Recovery["tally"];
+  /** The sessions whose delivery has not worked. */
+  owing: string[];
 }
 
 /** Null if another background recovery is at work already. */
@@ -54,7 +56,8 @@ export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
         // A single pass tries nothing twice, and does not sit through one timeout after another.
         const mayStartOnce = (hasFailed: boolean): boolean => !hasFailed && (isPatient() || !recovery.hasAnyFailed);
         if (db.isInPlace()) recovery.step(mode === "once" ? mayStartOnce : undefined);
-        if (!db.isInPlace() || isFinished(db, recovery)) return { db, tally: recovery.tally };
+        if (!db.isInPlace() || isFinished(db, recovery))
+          return { db, tally: recovery.tally, owing: recovery.stuckSessions(PATIENCE_MS) };
       } catch (error) {
         // With nobody to tell, a full disk is waited out too. A database that will not open for another cause is not.
         const mayPass =

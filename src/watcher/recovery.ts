@@ -11,6 +11,7 @@ import type { Session } from "../sessions/record.ts";
 import { takeInSpool } from "../sessions/spool.ts";
 import { apply, liveSessions } from "../sessions/store.ts";
 import { GENERATOR_LOCK, nextSummaryJob, startGenerator } from "../sessions/summary-jobs.ts";
+import { troubleOf } from "../sessions/troubles.ts";
 import { ensureWatcher, vacateSeat, watcherOf } from "../sessions/watchers.ts";
 import { isOverdue } from "../sessions/work.ts";
 import { Survey } from "./survey.ts";
@@ -74,6 +75,13 @@ export class Recovery {
   /** Whether nothing is left that has not been tried once. */
   get hasTriedAll(): boolean {
     return this.overdueSince.size === 0 && [...debtors(this.db).keys()].every((id) => this.debts.get(id)?.hasFailed);
+  }
+
+  /** Watchers and generators queue events at any moment, so a debt counts only if it has met trouble or is not new. */
+  stuckSessions(newForMs: number): string[] {
+    const isStuck = ([id, since]: [string, number]): boolean =>
+      this.debts.get(id)?.hasFailed || troubleOf(this.db, id) !== null || Math.abs(Date.now() - since) >= newForMs;
+    return [...debtors(this.db)].filter(isStuck).map(([id]) => id);
   }
 
   close(): void {

@@ -123,6 +123,23 @@ describe.concurrent("recovery", () => {
     await until(() => tap.ends().length === 1);
   });
 
+  test("does not fail over what another session has only just queued", async ({ agent, tap, box, expect }) => {
+    const neighbour = new Agent(box);
+    neighbour.write(prompt("Next door"));
+    const watcher = await neighbour.watch();
+    await neighbour.rowWhere((row) => row.lines_sent === 1 && !row.undelivered);
+    kill(watcher.pid, "SIGSTOP");
+    await unwatched(agent);
+    await agent.die();
+    // With its patience used up, the pass is over as soon as this end is acknowledged.
+    tap.onHttp = async ({ name, at }) => {
+      if (!/session-end/.test(name)) return;
+      await until(() => Date.now() > at + 4000, "the pass's patience to run out");
+      await neighbour.hook("Stop");
+    };
+    expect(await box.run(["recover"])).toMatchObject({ code: 0, stderr: expect.stringContaining("Closed 1") });
+  });
+
   test("gives up on a frozen server after one try", async ({ agent, tap, box, expect }) => {
     await unwatched(agent);
     await agent.die();

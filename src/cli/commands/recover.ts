@@ -4,7 +4,6 @@ import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { rememberToken } from "../../delivery/tokens.ts";
 import { openLog } from "../../redaction/log.ts";
-import { debtors } from "../../sessions/outbox.ts";
 import { troubleOf } from "../../sessions/troubles.ts";
 import { startRecoveryIfNeeded } from "../../sessions/work.ts";
 import { recover } from "../../watcher/recover.ts";
@@ -29,8 +28,7 @@ async function inForeground(mode: "once" | "wait"): Promise<void> {
   if (process.env.LASTWORD_TOKEN) rememberToken(chooseServer(loadSettings(), process.env), process.env);
   const recovered = await recover(mode);
   if (!recovered) return;
-  const { db, tally } = recovered;
-  const owing = [...debtors(db).keys()];
+  const { db, tally, owing } = recovered;
   const done = [
     tally.closed > 0 && `Closed ${counted(tally.closed, "lost session")}.`,
     tally.rewatched > 0 && `Started ${counted(tally.rewatched, "watcher")}.`,
@@ -38,8 +36,8 @@ async function inForeground(mode: "once" | "wait"): Promise<void> {
     owing.length === 0 && "Nothing is owed.",
   ].filter(Boolean);
   if (done.length > 0) say(done.join(" "));
-  if (owing.length === 0) return;
   startRecoveryIfNeeded(db);
+  if (owing.length === 0) return;
   const causes = new Set(owing.flatMap((id) => troubleOf(db, id)?.message ?? []));
   const next = "It is kept, and tried again in the background.";
   throw new Failure(
