@@ -7,6 +7,8 @@ import { isEmpty } from "./conversation.ts";
 import { catchUp } from "./records.ts";
 
 const LAST_MINUTES_MS = 5 * 60_000;
+/** How far apart the SIGTERM of one shutdown and the end hook that it causes can be. */
+const SAME_SHUTDOWN_MS = 30_000;
 
 /** The sessions that were live when the machine went down, the most recently active first. */
 export function interruptedSessions(db: Database): Session[] {
@@ -26,9 +28,12 @@ function wasInterrupted({ state, run, managed, vendor, oneShot }: Session, wentD
   const { end } = run;
   if (!end || oneShot || (state !== "ended" && state !== "crashed")) return false;
   if (managed ? managed.crash?.cause === "reboot" : end.cause === "reboot") return true;
+  const wasWatcherSignalled = Math.abs(end.endedAt - (run.watcherTerminatedAt ?? Infinity)) <= SAME_SHUTDOWN_MS;
+  const { signalReason } = LAUNCHERS[vendor];
+  const isHookOfSignal = signalReason === null ? wasWatcherSignalled : end.reason === signalReason;
   // A shutdown also takes the tmux server, so it can end in a pane that cannot be brought back.
   const wasSignalled = managed
     ? managed.crash?.cause === "signal" || (managed.crash?.cause === "launch" && managed.vanished > 0)
-    : end.cause === "agent_gone" || (end.cause === "hook" && end.reason === LAUNCHERS[vendor].signalReason);
+    : end.cause === "agent_gone" || (end.cause === "hook" && isHookOfSignal);
   return wasSignalled && isFromEarlierBoot(run.realm) && wentDownAt - end.endedAt <= LAST_MINUTES_MS;
 }

@@ -63,6 +63,8 @@ export interface Run {
   /** As of the last turn's end. */
   backgroundTasks: number;
   schedules: number;
+  /** When its watcher last got SIGTERM, which a shutdown sends to every process. */
+  watcherTerminatedAt: number | null;
   end: End | null;
 }
 

@@ -67,6 +67,7 @@ function newRun(number: number, { at, server, source, realm, holder, model = nul
     cue: null,
     backgroundTasks: 0,
     schedules: 0,
+    watcherTerminatedAt: null,
     end: null,
   };
 }

@@ -35,6 +35,7 @@ type RunEvent = { run: number } & (
   | { type: "ended"; ending: Ending }
   | { type: "settled"; drain: Drain }
   | { type: "subagent_settled"; agentId: string }
+  | { type: "watcher_terminated"; at: number }
 );
 
 export type SessionEvent =
@@ -99,6 +100,9 @@ function take(step: Step, event: SessionEvent): void {
       if (subagent?.stop) finishSubagent(step, subagent);
       break;
     }
+    case "watcher_terminated":
+      session.run.watcherTerminatedAt = event.at;
+      break;
     case "crossed":
       cross(step);
       break;

@@ -89,6 +89,11 @@ export class RunKeeper {
     this.wake.loop();
   }
 
+  /** For `restore`, which cannot tell a shutdown from the user's quitting by every agent's end hook. */
+  noteTermination(): void {
+    this.follow(apply(this.db, this.session.id, { type: "watcher_terminated", run: this.lastRun, at: Date.now() }));
+  }
+
   close(): void {
     this.transcripts.close();
     this.survey.close();

@@ -74,6 +74,7 @@ function assemble(db: Database, session: Session, log: Log): Parts {
     process.on(signal, () => {
       log(`Got ${signal}.`);
       departure.noteSignal(signal);
+      if (signal === "SIGTERM") toleratingFailure(log)(() => keeper.noteTermination());
       bell.ring();
     });
   }

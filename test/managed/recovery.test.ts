@@ -120,6 +120,19 @@ describe("restore", () => {
     expect(states).toEqual(["running", "running", "ended", "ended"]);
     expect(await lw.ok("restore")).toContain("No session");
   });
+
+  test("tells a Gemini that a shutdown ended from one that was quit, though both say exit", async ({ lw, box }) => {
+    await lw.ok("install", "--vendor", "gemini");
+    const [signalled, quit] = await Promise.all([1, 2].map(() => lw.observed([], box.project, "gemini")));
+    for (const { chat } of [signalled, quit]) await chat("hello");
+    await quit.terminal.press("/quit", "Enter");
+    for (const pid of [(await lw.row(signalled.id)).watcher_pid, signalled.terminal.pid]) kill(pid, "SIGTERM");
+    await until(() => lw.records().every(({ run }) => run.end?.settled && run.end.reason === "exit"));
+    await until(() => lw.record(signalled.id).run.watcherTerminatedAt);
+    await lw.reboot();
+    await lw.ok("restore");
+    expect([signalled, quit].map(({ id }) => lw.record(id).state)).toEqual(["running", "ended"]);
+  });
 });
 
 test("a watcher that a shutdown has signalled brings no pane back, and restore does", async ({ lw }) => {

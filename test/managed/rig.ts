@@ -103,8 +103,8 @@ pass "after-$command"
   }
 
   /** Starts an agent as a user would, and waits until it is on record. */
-  async observed(args: string[], cwd = this.box.project) {
-    const terminal = await Terminal.open(this.box, ["-C", cwd, "claude", ...args]);
+  async observed(args: string[], cwd = this.box.project, vendor = "claude") {
+    const terminal = await Terminal.open(this.box, ["-C", cwd, vendor, ...args]);
     const { id } = await until(() =>
       this.records().find(({ run }) => !run.end && run.holders.some(({ process }) => process.pid === terminal.pid)),
     );
