@@ -1,9 +1,10 @@
-import { readFileSync, statSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, vi } from "vitest";
 import { pruneDelisted } from "../../src/sessions/prune.ts";
 import { openState } from "../../src/sessions/state-db.ts";
+import { openFilesOf } from "../../src/vendors/running.ts";
 import { Agent, prompt, quiet, test } from "../support/agent.ts";
 import { until } from "../support/until.ts";
 
@@ -20,6 +21,20 @@ test("state is private, and a newer format is refused untouched", async ({ box }
     stderr: expect.stringMatching(/format 99.*Upgrade lastword/),
   });
   expect(readFileSync(path).equals(before)).toBe(true);
+});
+
+test("processes that create the database at the same moment all get it", async ({ box }) => {
+  mkdirSync(box.state);
+  const path = join(box.state, "state.db");
+  const holder = new DatabaseSync(path);
+  holder.exec("PRAGMA journal_mode = WAL; BEGIN IMMEDIATE");
+  const rivals = [1, 2, 3].map(() => box.start(["ls"]));
+  // Each has found format 0 by the time that it has the log open, and then waits to create the tables.
+  await until(() =>
+    rivals.every(({ pid, output }) => output.code !== null || openFilesOf(pid).includes(`${path}-shm`)),
+  );
+  holder.close();
+  for (const { exited } of rivals) expect((await exited).stderr).toMatch(/No sessions yet|is locked/);
 });
 
 test("an idle watcher writes nothing", async ({ agent, tap, box }) => {
