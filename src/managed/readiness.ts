@@ -2,7 +2,6 @@ import { activityOf } from "../sessions/activity.ts";
 import type { Launch, ManagedSession } from "../sessions/managed/record.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
-import { isCommand } from "./inbox.ts";
 
 /** A start hook comes a little before the input line takes keys. */
 const AFTER_GREETING_MS = 300;
@@ -18,10 +17,7 @@ export function obstacleToTyping(session: ManagedSession): string | null {
   const { launch, inbox, launches } = managed;
   if (!launch || launch.astray) return "the agent is not in this conversation";
   if (isStarting(session, launch)) return "the agent has not finished starting, or is asking something in its pane";
-  const [message] = inbox;
-  const delayMs = message && isCommand(message) ? (LAUNCHERS[session.vendor].commandDelayMs ?? 0) : 0;
-  if (isWithin(delayMs, managed.activeAt)) return "the agent is finishing a turn";
-  const typed = message?.typed;
+  const typed = inbox[0]?.typed;
   const isTaken = typed?.launch === launches && typed.isHeard && run.cue?.kind === "prompted";
   if (isTaken) return "the agent has taken it and not recorded it yet";
   // Enter would answer a permission prompt, and one can come up at any moment of a turn.

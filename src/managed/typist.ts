@@ -19,6 +19,8 @@ const SCREEN_LOOK_MS = 1000;
 const PATIENCE_MS = 2500;
 /** The text may be sitting in the input line, so Enter is tried again before the text is. */
 const EXTRA_ENTERS = 2;
+/** For a slash command that is seen to be still there. */
+const MAX_COMMAND_ENTERS = 10;
 const MAX_PASTES = 5;
 
 /** How often the oldest message has been pasted into this launch. */
@@ -68,7 +70,14 @@ export class Typist {
     const pastes = pastesOf(session);
     this.pause(SCREEN_LOOK_MS);
     if (pastes > 0 && discoverConversation(this.db, session)) return;
-    if (!isAtInputLine(session, await pane.screen())) return;
+    const screen = await pane.screen();
+    const { showsUnsent } = LAUNCHERS[session.vendor];
+    if (pastes > 0 && isCommand(message) && showsUnsent) {
+      const isWaiting = showsUnsent(screen, message.text) && this.awaited.enters++ < MAX_COMMAND_ENTERS;
+      this.pause(PATIENCE_MS);
+      return isWaiting ? pane.pressEnter() : this.finishCommand(session, message);
+    }
+    if (!isAtInputLine(session, screen)) return;
     if (pastes === 0) return this.paste(pane, session, message);
 
     this.pause(PATIENCE_MS * pastes);
@@ -92,7 +101,10 @@ export class Typist {
 
   private async submit(pane: LaunchPane, session: ManagedSession, message: Message): Promise<void> {
     await pane.pressEnter();
-    if (!isCommand(message)) return;
+    if (isCommand(message) && !LAUNCHERS[session.vendor].showsUnsent) this.finishCommand(session, message);
+  }
+
+  private finishCommand(session: ManagedSession, message: Message): void {
     markArrived(this.db, session, message);
     this.awaited = { paste: "", enters: 0 };
     this.pause(AFTER_COMMAND_MS);

@@ -17,8 +17,8 @@ export interface Launcher {
   showsLoaded?(line: string): boolean;
   /** Typed after a slash command, to keep Enter from picking something else in a completion menu. */
   commandSuffix?: string;
-  /** How long after a turn a slash command may still be turned down. */
-  commandDelayMs?: number;
+  /** Whether `text` is still in the input line, for an agent that can take an Enter without submitting. */
+  showsUnsent?(screen: string, text: string): boolean;
   /** The folder that a conversation belongs to, where its hooks may report another. */
   folderOf?(conversation: Conversation): string;
   /** Exit statuses, besides 0, that mean that the user quit. */

@@ -34,6 +34,16 @@ test("a message that the agent dropped is typed again, and one that it rewrote i
   expect(lw.said("a", "prompt")).toEqual(["hello a", "once", "[Image #1]"]);
 });
 
+test("a slash command that Gemini leaves in its input line gets another Enter, and is run once", async ({ lw }) => {
+  await lw.ok("install", "--vendor", "gemini");
+  const { id } = await lw.chat("a", "gemini");
+  lw.set("drops-enter");
+  await lw.command("a", "/clear");
+  expect(lw.record("a").id).not.toBe(id);
+  await lw.say("a", "anew");
+  expect([lw.said("a", "prompt"), lw.records().length]).toEqual([["anew"], 2]);
+});
+
 test("a message that is recorded in an unknown format is not typed again", async ({ lw }) => {
   await lw.chat("a");
   lw.set("new-format");

@@ -144,6 +144,9 @@ async function submit(text) {
   write(...dialect.reply(`Answer to: ${text}`));
 }
 
+const unbracketed = (keys) => keys.replaceAll("\x1b[200~", "").replaceAll("\x1b[201~", "").trimEnd();
+const showInputLine = () => vendor === "gemini" && console.log("> Type your message");
+
 function listen() {
   let queue = Promise.resolve();
   let line = "";
@@ -151,10 +154,14 @@ function listen() {
   process.stdout.write("\x1b[?2004h");
   process.stdin.on("data", (keys) => {
     if (keys === "\x03") process.kill(process.pid, "SIGINT");
+    if (keys.endsWith("\r") && quirk("drops-enter")) {
+      fs.rmSync(control("drops-enter"));
+      line += keys.slice(0, -1);
+      return console.log(`> ${unbracketed(line)}`);
+    }
     const lines = (line + keys).split("\r");
     line = lines.pop();
-    for (const text of lines)
-      queue = queue.then(() => submit(text.replaceAll("\x1b[200~", "").replaceAll("\x1b[201~", "").trimEnd()));
+    for (const text of lines) queue = queue.then(() => submit(unbracketed(text))).then(showInputLine);
   });
 }
 

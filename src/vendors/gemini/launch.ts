@@ -19,10 +19,19 @@ export const launcher: Launcher = {
   showsLoaded: (line) => line.startsWith('{"$set":{"sessionId"'),
   // Its menu shows every command for a moment before it narrows down.
   commandSuffix: " ",
-  // The turn lasts until its hooks have returned.
-  commandDelayMs: 3000,
+  showsUnsent,
   quitStatuses: [],
   // It says "exit" both for a signal and for /quit.
   signalReason: null,
   dialog: /│ ● +\d+\. [^╰]*╰─*╯$/,
 };
+
+/**
+ * Gemini takes an Enter that it reads together with a paste for a line break, and turns a slash command down until a
+ * turn's hooks have returned. The input line is the last one with a prompt mark, unless a dialog's box has replaced it.
+ */
+function showsUnsent(screen: string, text: string): boolean {
+  const last = [...screen.matchAll(/^[ │]*[>*] +(.*)$/gm)].at(-1);
+  const [firstWord = ""] = text.split(/\s/, 1);
+  return last?.[1]?.startsWith(firstWord) === true && !screen.includes("╭", last.index);
+}

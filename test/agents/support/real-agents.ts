@@ -1,6 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
+import { LAUNCHERS } from "../../../src/vendors/launchers.ts";
 import { ROOT, type Sandbox } from "../../support/sandbox.ts";
 import { test as base } from "../../support/test.ts";
 import { until } from "../../support/until.ts";
@@ -46,12 +47,13 @@ export const AGENT_NAMES = Object.keys(AGENTS) as AgentName[];
  * that mock model and trusting `box.project`. No hooks are installed.
  */
 export const test = base.extend<{ model: MockModel }>({
-  model: async ({ box }, use) => {
+  model: async ({ box, task }, use) => {
     requireIsolation();
     const model = await new MockModel().start();
     model.folder = box.project;
     setUpAgents(box, model.url);
     await use(model);
+    if (task.result?.state === "fail") for (const screen of await Terminal.screensIn(box)) console.log(screen);
     model.stop();
   },
 });
@@ -59,6 +61,7 @@ export const test = base.extend<{ model: MockModel }>({
 /** Starts an agent in a terminal, and waits until it takes input. */
 export async function openAgent(box: Sandbox, name: AgentName, command = AGENTS[name].interactive) {
   const terminal = await Terminal.open(box, command);
+  terminal.showsUnsent = LAUNCHERS[name].showsUnsent;
   await terminal.shows(AGENTS[name].ready);
   return terminal;
 }

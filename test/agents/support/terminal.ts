@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Sandbox } from "../../support/sandbox.ts";
 import { until } from "../../support/until.ts";
@@ -9,10 +10,18 @@ const ENTER_TIMEOUT_MS = 5000;
 /** A program in a terminal of its own, as a user would have it. The sandbox ends it. */
 export class Terminal {
   pid = 0;
-  private socket: string;
+  /** Whether a line is still waiting in the program's input, if its screen tells. */
+  showsUnsent?: (screen: string, line: string) => boolean;
 
-  private constructor(private box: Sandbox) {
-    this.socket = join(box.root, `${randomUUID().slice(0, 8)}.tmux`);
+  private constructor(
+    private box: Sandbox,
+    private socket = join(box.root, `${randomUUID().slice(0, 8)}.tmux`),
+  ) {}
+
+  /** What each terminal of a sandbox shows, to explain a failure. */
+  static screensIn(box: Sandbox) {
+    const sockets = readdirSync(box.root).filter((name) => name.endsWith(".tmux"));
+    return Promise.all(sockets.map((name) => new Terminal(box, join(box.root, name)).screen().catch(() => "(closed)")));
   }
 
   static async open(box: Sandbox, command: string[]) {
@@ -51,8 +60,11 @@ export class Terminal {
     await new Promise((resolve) => setTimeout(resolve, 500));
     const typed = await this.screen();
     // The screen of a program that has quit cannot be read.
-    const hasReacted = async () => (await this.screen().catch(() => "")) !== typed;
-    // Gemini drops an Enter that comes while it is still starting.
+    const hasReacted = async () => {
+      const screen = await this.screen().catch(() => "");
+      return screen !== typed && !this.showsUnsent?.(screen, line);
+    };
+    // Gemini drops an Enter that comes while it is starting or finishing a turn.
     await until(async () => {
       await this.press("Enter");
       return until(hasReacted, "a reaction", ENTER_TIMEOUT_MS);
