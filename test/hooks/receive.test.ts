@@ -100,13 +100,14 @@ describe.concurrent("a hook", () => {
   test.for([
     ["a crash that the watcher has not seen yet", "SIGSTOP"],
     ["a crash, while the old end is on its way", "slow end"],
-    ["a clean end", "clean"],
+    ["a clean end that is not settled yet", "clean"],
   ])("that resumes after %s puts the old end before the new start", async ([, how], { agent, tap, box, expect }) => {
     const lines = await streaming(agent, tap);
-    const oldWatcher = (await agent.row()).watcher_pid;
+    // Not before its last commit: a watcher that is stopped in a transaction would lock everyone out.
+    const oldWatcher = (await agent.rowWhere((row) => row.lines_sent === 1)).watcher_pid;
     const resumed = agent.resumed();
     let isResumed = false;
-    if (how === "SIGSTOP") kill(oldWatcher, "SIGSTOP");
+    if (how !== "slow end") kill(oldWatcher, "SIGSTOP");
     if (how === "clean") await agent.hook("SessionEnd", { reason: "prompt_input_exit" });
     if (how === "slow end")
       tap.onHttp = async ({ name }) => void (/session-end/.test(name) && (await until(() => isResumed)));
