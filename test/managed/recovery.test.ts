@@ -203,7 +203,7 @@ describe("a refusal changes nothing", () => {
   test("with bad arguments", async ({ lw, box }) => {
     await lw.empty("--name", "a");
     expect(await lw.refused(1, "run", "--name", "a", "claude")).toContain("is taken");
-    expect(await lw.refused(1, "stop", "b")).toContain("No session matches");
+    expect(await lw.refused(1, "stop", "nope")).toContain("No session matches");
     for (const args of [
       ["run", "vim"],
       ["run", "--name", "\x1b[2J", "claude"],
