@@ -57,7 +57,10 @@ export class Stream {
     await this.connect(signal);
     const drain = source.drain();
     const chunk = this.read(drain);
-    if (!chunk) return this.noteLoss(drain && 0);
+    if (!chunk) {
+      if (drain) await this.noteLoss(0);
+      return false;
+    }
     // The run may have ended between asking and reading, and the chunk then holds the next run's lines.
     if (!drain && chunk.lines.length > 0 && source.drain()) return true;
     if (chunk.rebased)
@@ -73,7 +76,8 @@ export class Stream {
     this.tailer.advance(chunk);
     if (!chunk.atEnd) return true;
     const unread = (drain?.seenBytes ?? 0) - chunk.next.offset;
-    return this.noteLoss(unread > 0 && sizeOf(source.path) === 0 ? unread : null);
+    if (unread > 0 && sizeOf(source.path) === 0) await this.noteLoss(unread);
+    return false;
   }
 
   close(): void {
@@ -91,10 +95,9 @@ export class Stream {
   }
 
   /** A transcript that is gone or cannot be read is a gap, and does not keep its session from ending. */
-  private async noteLoss(bytes: number | null): Promise<false> {
+  private noteLoss(bytes: number): Promise<void> {
     const at = this.saved ?? startingAt(0, 0);
-    if (bytes !== null) await this.save(at, [{ number: at.line, cause: "unreadable", bytes }], []);
-    return false;
+    return this.save(at, [{ number: at.line, cause: "unreadable", bytes }], []);
   }
 
   /** Returns the chunk's gaps once it is dealt with, or null if it must be read again. A refused batch is bisected. */
