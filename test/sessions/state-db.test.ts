@@ -23,7 +23,7 @@ test("state is private, and a newer format is refused untouched", async ({ box }
   expect(readFileSync(path).equals(before)).toBe(true);
 });
 
-test("processes that create the database at the same moment all get it", async ({ box }) => {
+test("processes that create the database at the same moment do not create its tables twice", async ({ box }) => {
   mkdirSync(box.state);
   const path = join(box.state, "state.db");
   const holder = new DatabaseSync(path);

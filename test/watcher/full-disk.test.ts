@@ -12,6 +12,15 @@ const limit = (box, pid: number, bytes: number | "unlimited") =>
 const runWithoutSpace = (box, args: string[], options = {}) =>
   box.spawn(PRLIMIT, ["--fsize=0:", process.execPath, ENTRY, ...args], { input: "", ...options }).exited;
 
+/** A session with one line delivered, whose watcher can write no more. */
+async function watchedUntilFull(agent, box) {
+  const lines = agent.write(prompt("Add a retry"));
+  const watcher = await agent.watch();
+  await agent.rowWhere((row) => row.lines_sent === 1);
+  await limit(box, watcher.pid, 0);
+  return { lines, watcher };
+}
+
 describe.concurrent("on a full disk", { skip: !which("prlimit") && !process.env.CI }, () => {
   test("a hook is silent and exits 0, and a command names the cause", async ({ agent, box, expect }) => {
     await box.run(["ls"]);
@@ -34,10 +43,7 @@ describe.concurrent("on a full disk", { skip: !which("prlimit") && !process.env.
     box,
     expect,
   }) => {
-    const lines = agent.write(prompt("Add a retry"));
-    const watcher = await agent.watch();
-    await agent.rowWhere((row) => row.lines_sent === 1);
-    await limit(box, watcher.pid, 0);
+    const { lines, watcher } = await watchedUntilFull(agent, box);
     lines.push(...agent.write(reply("No room to note this")));
     await until(() => watcher.output.stderr.includes("disk is full"));
     await limit(box, watcher.pid, "unlimited");
@@ -53,10 +59,7 @@ describe.concurrent("on a full disk", { skip: !which("prlimit") && !process.env.
     box,
     expect,
   }) => {
-    const lines = agent.write(prompt("Add a retry"));
-    const watcher = await agent.watch();
-    await agent.rowWhere((row) => row.lines_sent === 1);
-    await limit(box, watcher.pid, 0);
+    const { lines, watcher } = await watchedUntilFull(agent, box);
     lines.push(...agent.write(reply("Last words")));
     await agent.die();
     expect((await watcher.exited).stderr).toContain("disk is full");
