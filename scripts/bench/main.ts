@@ -1,7 +1,7 @@
 import { loadavg } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
-import { messageOf } from "../../src/config/errors.ts";
+import { messageOf } from "../../src/base/errors.ts";
 import { requireLinux } from "../support/options.ts";
 import { Arena } from "./arena.ts";
 import { backlog, hugeBacklog, idleCpu, manyWatchers } from "./cost.ts";

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { EXIT } from "../config/errors.ts";
+import { EXIT } from "../base/errors.ts";
 import { parseVendorName, VENDOR_NAMES, type VendorName } from "../vendors/names.ts";
 import { COMMANDS, type CommandName, type Main } from "./catalog.ts";
 import { print, say } from "./terminal.ts";

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { EXIT, messageOf } from "../config/errors.ts";
+import { EXIT, messageOf } from "../base/errors.ts";
 import { VENDORS } from "../vendors/index.ts";
 import { VENDOR_NAMES } from "../vendors/names.ts";
 import type { Vendor } from "../vendors/vendor.ts";

@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Script } from "node:vm";
-import { attempt } from "../config/errors.ts";
-import { writeAtomically } from "../config/files.ts";
-import { homePath } from "../config/paths.ts";
+import { attempt } from "../base/errors.ts";
+import { writeAtomically } from "../base/files.ts";
+import { homePath } from "../base/home.ts";
 import type { Main } from "./catalog.ts";
 
 /** Commands that somebody waits for all day. Compiling them is a fifth of their time, so their compiled code is kept. */

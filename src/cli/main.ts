@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { errorCode, exitCodeOf, messageOf } from "../config/errors.ts";
+import { errorCode, exitCodeOf, messageOf } from "../base/errors.ts";
 import { COMMANDS, INTERNAL_COMMANDS } from "./catalog.ts";
 import { loadCommand } from "./load.ts";
 import { printable } from "./terminal.ts";

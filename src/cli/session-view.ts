@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { withManagedStatus } from "../managed/status.ts";
 import { type Usage, usageOf } from "../process/usage.ts";
 import { type Receipt, withReceipts } from "../sessions/receipt.ts";

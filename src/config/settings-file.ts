@@ -1,7 +1,7 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { attempt, errorCode, Failure, messageOf } from "./errors.ts";
-import { writeAtomically } from "./files.ts";
-import { ensureFolder, homePath } from "./paths.ts";
+import { attempt, errorCode, Failure, messageOf } from "../base/errors.ts";
+import { writeAtomically } from "../base/files.ts";
+import { ensureFolder, homePath } from "../base/home.ts";
 import { checkSetting, SETTING_NAMES, SETTINGS, type SettingName, type Settings, settingName } from "./settings.ts";
 
 const FORMAT_VERSION = 1;

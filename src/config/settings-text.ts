@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { EXIT, Failure } from "./errors.ts";
+import { EXIT, Failure } from "../base/errors.ts";
 import type { SettingName, Settings } from "./settings.ts";
 
 /** The value that words typed on a command line stand for. It has yet to be checked. */

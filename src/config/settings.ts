@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import * as z from "zod/mini";
-import { EXIT, Failure } from "./errors.ts";
+import { EXIT, Failure } from "../base/errors.ts";
 
 export interface Settings {
   "server.url": string | null;

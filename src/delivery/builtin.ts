@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure } from "../config/errors.ts";
-import { homePath } from "../config/paths.ts";
+import { Failure } from "../base/errors.ts";
+import { homePath } from "../base/home.ts";
 import { identify, poll } from "../process/identity.ts";
 import { spawnDetached } from "../process/spawn.ts";
 import { type BuiltinAddress, runningBuiltin } from "../protocol/builtin-address.ts";

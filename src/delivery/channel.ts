@@ -1,7 +1,7 @@
-import { errorCode, messageOf } from "../config/errors.ts";
+import { errorCode, messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
+import { fields } from "../base/loose.ts";
 import type { Batch } from "../protocol/wire.ts";
-import type { Log } from "../redaction/log.ts";
-import { fields } from "../vendors/loose.ts";
 import { Refused, TimedOut, Unavailable } from "./errors.ts";
 import { HubLink, type LinkListener } from "./hub-link.ts";
 import type { HubPolicy } from "./hub-policy.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Database, isBusy } from "../config/database.ts";
+import { type Database, isBusy } from "../base/database.ts";
 import { claim, holdsClaim, RENEW_EVERY_MS, releaseClaim, renewClaim } from "../sessions/claims.ts";
 import { pendingOf } from "../sessions/outbox.ts";
 import { NotOurs } from "./errors.ts";

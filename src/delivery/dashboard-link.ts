@@ -1,6 +1,6 @@
-import { Failure } from "../config/errors.ts";
+import { Failure } from "../base/errors.ts";
+import { fields } from "../base/loose.ts";
 import { TOKEN_PROVIDER } from "../protocol/auth.ts";
-import { fields } from "../vendors/loose.ts";
 import { Server } from "./server.ts";
 
 export interface DashboardLink {

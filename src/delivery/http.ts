@@ -1,6 +1,6 @@
 import request from "undici/lib/api/api-request.js";
 import Client from "undici/lib/dispatcher/client.js";
-import { parseJson } from "../config/json.ts";
+import { parseJson } from "../base/json.ts";
 import { maskDeep } from "../redaction/mask.ts";
 import { within } from "./deadline.ts";
 import { dialThroughProxy } from "./proxy.ts";

@@ -10,10 +10,10 @@ import {
   NullLogger,
 } from "@microsoft/signalr";
 import WebSocket from "ws";
+import { fields } from "../base/loose.ts";
 import { isLoopback } from "../protocol/loopback.ts";
 import { HUB_PATH } from "../protocol/wire.ts";
 import { maskDeep } from "../redaction/mask.ts";
-import { fields } from "../vendors/loose.ts";
 import { within } from "./deadline.ts";
 import { type Dial, dialThroughProxy } from "./proxy.ts";
 import type { Server } from "./server.ts";

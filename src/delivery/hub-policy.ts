@@ -1,4 +1,4 @@
-import type { Log } from "../redaction/log.ts";
+import type { Log } from "../base/log.ts";
 
 const MAX_BATCH_BYTES = 1024 * 1024;
 /** No hub is so strict that it closes on less: that is a fault, not a limit. */

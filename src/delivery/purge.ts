@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Database } from "../config/database.ts";
-import { EXIT, Failure, messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { EXIT, Failure, messageOf } from "../base/errors.ts";
 import { forgetDeliveries } from "../sessions/prune.ts";
 import type { Session } from "../sessions/record.ts";
 import { getSession } from "../sessions/store.ts";

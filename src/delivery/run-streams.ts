@@ -1,5 +1,5 @@
-import type { Database } from "../config/database.ts";
-import type { Log } from "../redaction/log.ts";
+import type { Database } from "../base/database.ts";
+import type { Log } from "../base/log.ts";
 import type { Session } from "../sessions/record.ts";
 import { apply } from "../sessions/store.ts";
 import { MAIN_STREAM, savedStream, saveStream } from "../sessions/streams.ts";

@@ -1,6 +1,6 @@
-import { errorCode, messageOf } from "../config/errors.ts";
+import { errorCode, messageOf } from "../base/errors.ts";
+import { fields } from "../base/loose.ts";
 import { BUILTIN } from "../config/settings.ts";
-import { fields } from "../vendors/loose.ts";
 import { isDenied, problemWith } from "./answers.ts";
 import { ensureBuiltin } from "./builtin.ts";
 import { Unavailable } from "./errors.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../config/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { gapMarker, type Repository } from "../protocol/wire.ts";
 import type { Drain } from "../sessions/record.ts";
 import { startingAt } from "../transcript/checkpoint.ts";

@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { EXIT, Failure } from "../config/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../config/files.ts";
-import { ensureFolder, homePath } from "../config/paths.ts";
+import { EXIT, Failure } from "../base/errors.ts";
+import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { ensureFolder, homePath } from "../base/home.ts";
 import { BUILTIN, normalizeUrl } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";
 

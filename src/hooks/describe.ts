@@ -1,11 +1,11 @@
 import { resolve } from "node:path";
-import { messageOf } from "../config/errors.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { barOn } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
 import { rememberToken } from "../delivery/tokens.ts";
 import { identify, lineage, probe } from "../process/identity.ts";
-import type { Log } from "../redaction/log.ts";
 import type { Hook } from "../sessions/hook-transition.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
 import type { HookReport, Vendor } from "../vendors/vendor.ts";

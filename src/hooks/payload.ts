@@ -1,5 +1,5 @@
 import { fstatSync, readFileSync } from "node:fs";
-import { parseJson } from "../config/json.ts";
+import { parseJson } from "../base/json.ts";
 
 /** A prompt can hold a pasted file, but nothing that we need of a payload is large. */
 const MAX_PAYLOAD_BYTES = 32 * 1024 * 1024;

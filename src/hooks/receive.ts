@@ -1,6 +1,6 @@
-import { type Database, isBusy } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
-import type { Log } from "../redaction/log.ts";
+import { type Database, isBusy } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import type { Hook } from "../sessions/hook-transition.ts";
 import { commitHook, prepareHook } from "../sessions/intake.ts";
 import { spoolHook, takeInSpool } from "../sessions/spool.ts";

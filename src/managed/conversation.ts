@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
-import type { Database } from "../config/database.ts";
-import { Failure } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { Failure } from "../base/errors.ts";
 import { barOn } from "../config/exclusion.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { hookStatus, hooksPath, isOnPath } from "../hooks/install/status.ts";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { Failure } from "../config/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../config/files.ts";
-import { ensureFolder, homeFolder } from "../config/paths.ts";
+import { Failure } from "../base/errors.ts";
+import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { ensureFolder, homeFolder } from "../base/home.ts";
 import { sideFolder } from "../sessions/managed/store.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
 import { withoutSessionVariables } from "../vendors/index.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt } from "../config/errors.ts";
+import { attempt } from "../base/errors.ts";
 import { probe, processTable } from "../process/identity.ts";
 import type { ProcessRow } from "../process/table.ts";
 import type { Managed, ManagedSession } from "../sessions/managed/record.ts";

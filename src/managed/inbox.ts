@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Database } from "../config/database.ts";
-import { EXIT, Failure } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { EXIT, Failure } from "../base/errors.ts";
 import type { ManagedSession, Message } from "../sessions/managed/record.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { readLine, VENDORS } from "../vendors/index.ts";

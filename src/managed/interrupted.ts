@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { isFromEarlierBoot } from "../process/identity.ts";
 import type { Session } from "../sessions/record.ts";
 import { listedSessions } from "../sessions/store.ts";

@@ -1,11 +1,11 @@
-import type { Database } from "../config/database.ts";
-import { isBusy } from "../config/database.ts";
-import { Failure, messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { isBusy } from "../base/database.ts";
+import { Failure, messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { barOn } from "../config/exclusion.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { hooksFor, writeLauncher } from "../hooks/install/launcher.ts";
 import { hooksInstalled } from "../hooks/install/status.ts";
-import type { Log } from "../redaction/log.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import type { ManagedSession } from "../sessions/managed/record.ts";
 import { apply } from "../sessions/store.ts";

@@ -1,8 +1,8 @@
 import { closeSync, constants, openSync, readSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { attempt, Failure, messageOf } from "../config/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../config/files.ts";
+import { attempt, Failure, messageOf } from "../base/errors.ts";
+import { readJsonIfAny, writeAtomically } from "../base/files.ts";
 import { type Identity, identify, probe } from "../process/identity.ts";
 import type { Managed, Pane } from "../sessions/managed/record.ts";
 import { sideFolder } from "../sessions/managed/store.ts";

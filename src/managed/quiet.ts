@@ -1,5 +1,5 @@
 import { closeSync } from "node:fs";
-import { messageOf } from "../config/errors.ts";
+import { messageOf } from "../base/errors.ts";
 import { poll } from "../process/identity.ts";
 import { activityOf } from "../sessions/activity.ts";
 import { transcriptSize } from "../sessions/evidence.ts";

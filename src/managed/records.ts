@@ -1,5 +1,5 @@
 import { setTimeout as pause } from "node:timers/promises";
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { isFromEarlierBoot } from "../process/identity.ts";
 import { gatherEvidence } from "../sessions/evidence.ts";
 import type { Intent } from "../sessions/managed/intents.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import { destinationOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
 import { managedByKey } from "../sessions/managed/store.ts";

@@ -1,6 +1,6 @@
 import { totalmem } from "node:os";
-import type { Database } from "../config/database.ts";
-import { EXIT, Failure } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { EXIT, Failure } from "../base/errors.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { isManaged, type ManagedSession } from "../sessions/managed/record.ts";
 import { needsSupervisor } from "../sessions/managed.ts";

@@ -1,7 +1,7 @@
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { probe } from "../process/identity.ts";
-import type { Log } from "../redaction/log.ts";
 import { mask } from "../redaction/mask.ts";
 import { goneHolders } from "../sessions/evidence.ts";
 import { destinationOf, type ManagedSession, type Stopping } from "../sessions/managed/record.ts";

@@ -1,9 +1,9 @@
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { AwakeClock } from "../process/awake-clock.ts";
 import { poll } from "../process/identity.ts";
-import type { Log } from "../redaction/log.ts";
 import { RETURN_DELAYS_MS } from "../sessions/managed/progress.ts";
 import { destinationOf, isManaged, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
 import { needsSupervisor } from "../sessions/managed.ts";

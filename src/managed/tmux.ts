@@ -1,6 +1,6 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
-import { errorCode, Failure } from "../config/errors.ts";
-import { ensureFolder, homePath } from "../config/paths.ts";
+import { errorCode, Failure } from "../base/errors.ts";
+import { ensureFolder, homePath } from "../base/home.ts";
 
 const SOCKET = "tmux.sock";
 const MAX_SOCKET_PATH_BYTES = 100;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Database } from "../config/database.ts";
-import type { Log } from "../redaction/log.ts";
+import type { Database } from "../base/database.ts";
+import type { Log } from "../base/log.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import type { ManagedSession, Message } from "../sessions/managed/record.ts";
 import { managedByKey } from "../sessions/managed/store.ts";

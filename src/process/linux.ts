@@ -1,6 +1,6 @@
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 import { hostname } from "node:os";
-import { attempt } from "../config/errors.ts";
+import { attempt } from "../base/errors.ts";
 import { isCertainlyAbsent, type Lookup, type ProcessRow, type ProcessTable } from "./table.ts";
 
 /** Parses /proc/PID/stat. The name may hold spaces and brackets, so fields are counted from the last bracket. */

@@ -1,5 +1,5 @@
 import { closeSync, readdirSync, readFileSync, realpathSync } from "node:fs";
-import { ensureFolder } from "../config/paths.ts";
+import { ensureFolder } from "../base/home.ts";
 
 export interface SpawnOptions {
   env?: NodeJS.ProcessEnv;

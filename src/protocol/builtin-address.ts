@@ -1,5 +1,5 @@
-import { readJsonIfAny, writeAtomically } from "../config/files.ts";
-import { homePath } from "../config/paths.ts";
+import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { homePath } from "../base/home.ts";
 import { type Identity, ownIdentity, probe } from "../process/identity.ts";
 
 /** Where this home's built-in server listens. The port is trusted only while the process that wrote it lives. */

@@ -1,4 +1,4 @@
-import { parseJson } from "../config/json.ts";
+import { parseJson } from "../base/json.ts";
 import { Fields } from "./fields.ts";
 import { maskText, mayHoldSecret } from "./text.ts";
 

@@ -1,7 +1,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
-import type { Log } from "../redaction/log.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { indexStep, unindexedStreams } from "./store/indexing.ts";
 import { mergeStep, type Passage, savePassages } from "./store/passages.ts";
 import { purgeStep } from "./store/purge.ts";

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import type { ConversationItem, ConversationPage, ItemContent } from "../protocol/views.ts";
 import { readLine } from "../vendors/index.ts";
 import type { Entry, Vendor } from "../vendors/vendor.ts";

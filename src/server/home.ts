@@ -1,11 +1,11 @@
 // What makes a server the built-in server of one lastword home: the lock, the token and the remembered port.
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
-import { EXIT, Failure } from "../config/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../config/files.ts";
-import { homeFolder, homePath } from "../config/paths.ts";
+import { EXIT, Failure } from "../base/errors.ts";
+import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { homeFolder, homePath } from "../base/home.ts";
+import { type Lock, tryLock } from "../base/lock.ts";
 import { probe, processTable } from "../process/identity.ts";
-import { type Lock, tryLock } from "../process/lock.ts";
 import { runningBuiltin } from "../protocol/builtin-address.ts";
 
 const TAKEOVER_MS = 15_000;

@@ -1,6 +1,6 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
+import type { Log } from "../base/log.ts";
 import type { LiveActivity } from "../protocol/views.ts";
-import type { Log } from "../redaction/log.ts";
 import type { VendorName } from "../vendors/names.ts";
 import { Background } from "./background.ts";
 import { Changes } from "./changes.ts";

@@ -1,11 +1,12 @@
 import { statSync } from "node:fs";
-import { attempt, EXIT, Failure, messageOf } from "../config/errors.ts";
-import { homePath } from "../config/paths.ts";
+import { attempt, EXIT, Failure, messageOf } from "../base/errors.ts";
+import { homePath } from "../base/home.ts";
+import { tryLock } from "../base/lock.ts";
+import type { Log } from "../base/log.ts";
 import { loadSettings } from "../config/settings-file.ts";
-import { tryLock } from "../process/lock.ts";
 import { publishBuiltinAddress } from "../protocol/builtin-address.ts";
 import { isLoopback } from "../protocol/loopback.ts";
-import { type Log, openLog } from "../redaction/log.ts";
+import { openLog } from "../redaction/masked-log.ts";
 import { checkedToken, homeToken, preferredPorts, rememberPort, takeOver, tokenPath } from "./home.ts";
 import { type RunningServer, type ServerOptions, startServer } from "./server.ts";
 

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { type Identity, isSameProcess, ownIdentity, poll } from "../process/identity.ts";
 import { debtors } from "./outbox.ts";
 import { troubleOf } from "./troubles.ts";

@@ -1,5 +1,5 @@
 import { closeSync, statSync } from "node:fs";
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { currentRealm, type Identity, poll } from "../process/identity.ts";
 import { openTranscript } from "../transcript/open.ts";
 import { sizeOf } from "../transcript/scan.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import type { VendorName } from "../vendors/names.ts";
 
 /** Small values that belong to no session. */

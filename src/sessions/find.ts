@@ -1,5 +1,5 @@
-import type { Database } from "../config/database.ts";
-import { EXIT, Failure } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { EXIT, Failure } from "../base/errors.ts";
 import type { Session } from "./record.ts";
 import { isLive, listedSessions } from "./store.ts";
 

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { gatherEvidence, transcriptSize } from "./evidence.ts";
 import { setFact } from "./facts.ts";
 import { holds } from "./holders.ts";

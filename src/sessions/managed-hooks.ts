@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { isSameProcess, poll } from "../process/identity.ts";
 import type { Hook, HookEvent } from "./hook-transition.ts";
 import type { ManagedSession } from "./managed/record.ts";

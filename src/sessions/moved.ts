@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { VENDORS } from "../vendors/index.ts";
 import type { Session } from "./record.ts";
 import { apply } from "./store.ts";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
-import type { Database } from "../config/database.ts";
-import { logFiles } from "../redaction/log.ts";
+import type { Database } from "../base/database.ts";
+import { logFiles } from "../base/log.ts";
 
 const KEEP_DELISTED_MS = 30 * 24 * 60 * 60 * 1000;
 const MAX_PER_CALL = 100;

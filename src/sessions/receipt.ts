@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import type { GapCause } from "../protocol/wire.ts";
 import { transcriptSize } from "./evidence.ts";
 import type { Owed, Session } from "./record.ts";

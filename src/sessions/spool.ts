@@ -1,8 +1,8 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Database } from "../config/database.ts";
-import { readJsonIfAny, writeAtomically } from "../config/files.ts";
-import { ensureFolder, homePath } from "../config/paths.ts";
+import type { Database } from "../base/database.ts";
+import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { ensureFolder, homePath } from "../base/home.ts";
 import { transcriptSize } from "./evidence.ts";
 import { forgetFact, getFact, setFact } from "./facts.ts";
 import type { Hook } from "./hook-transition.ts";

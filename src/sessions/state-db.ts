@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { Database } from "../config/database.ts";
-import { ensureFolder } from "../config/paths.ts";
+import { Database } from "../base/database.ts";
+import { ensureFolder } from "../base/home.ts";
 import { MANAGED_TABLES } from "./managed-tables.ts";
 
 const FORMAT_1 = `

@@ -1,5 +1,5 @@
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
 import { probe } from "../process/identity.ts";
 import type { Activity } from "../vendors/vendor.ts";
 import { activityOf } from "./activity.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { needsSupervisor } from "./managed.ts";
 import { dropContent, enqueue } from "./outbox.ts";
 import type { Session } from "./record.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import type { Checkpoint, Gap } from "../transcript/tailer.ts";
 
 /** A session's own transcript, where an agent id is expected. */

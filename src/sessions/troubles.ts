@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 
 /** Why a session's last delivery failed. It is cleared by the next one that succeeds. */
 export interface Trouble {

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { type Identity, identify, isSameProcess, ownIdentity, poll } from "../process/identity.ts";
 import { spawnDetached } from "../process/spawn.ts";
 

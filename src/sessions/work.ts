@@ -1,5 +1,5 @@
-import type { Database } from "../config/database.ts";
-import { tryLock } from "../process/lock.ts";
+import type { Database } from "../base/database.ts";
+import { tryLock } from "../base/lock.ts";
 import { spawnDetached } from "../process/spawn.ts";
 import { isNeglected, LEASE_MS } from "./claims.ts";
 import { isAgentGone } from "./evidence.ts";

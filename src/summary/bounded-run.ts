@@ -1,5 +1,5 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { errorCode } from "../config/errors.ts";
+import { errorCode } from "../base/errors.ts";
 
 export interface RunOptions {
   cwd: string;

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Database } from "../config/database.ts";
-import { EXIT, Failure, messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { EXIT, Failure, messageOf } from "../base/errors.ts";
+import { type Lock, tryLock } from "../base/lock.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { Courier } from "../delivery/courier.ts";
 import { NotOurs } from "../delivery/errors.ts";
-import { type Lock, tryLock } from "../process/lock.ts";
-import { openLog } from "../redaction/log.ts";
+import { openLog } from "../redaction/masked-log.ts";
 import { pendingOf } from "../sessions/outbox.ts";
 import type { Session } from "../sessions/record.ts";
 import { apply, getSession } from "../sessions/store.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { messageOf } from "../config/errors.ts";
-import { homeFolder } from "../config/paths.ts";
+import { messageOf } from "../base/errors.ts";
+import { homeFolder } from "../base/home.ts";
 import { mask } from "../redaction/mask.ts";
 import { withoutSessionVariables } from "../vendors/index.ts";
 import type { Vendor } from "../vendors/vendor.ts";

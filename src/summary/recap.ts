@@ -1,7 +1,7 @@
+import { fields, list, text } from "../base/loose.ts";
 import type { Cue } from "../sessions/record.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { readLine } from "../vendors/index.ts";
-import { fields, list, text } from "../vendors/loose.ts";
 import type { Entry, Reading, Vendor } from "../vendors/vendor.ts";
 import { maskedExcerpt } from "./excerpt.ts";
 

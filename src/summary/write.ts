@@ -1,9 +1,9 @@
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
 import type { Settings } from "../config/settings.ts";
 import { Server } from "../delivery/server.ts";
-import { openLog } from "../redaction/log.ts";
 import { mask } from "../redaction/mask.ts";
+import { openLog } from "../redaction/masked-log.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import { getFact, setFact } from "../sessions/facts.ts";
 import type { Session } from "../sessions/record.ts";

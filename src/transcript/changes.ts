@@ -1,6 +1,6 @@
 import { closeSync, type FSWatcher, fstatSync, type Stats, statSync, watch } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
-import { attempt } from "../config/errors.ts";
+import { attempt } from "../base/errors.ts";
 import { openIfReadable } from "./open.ts";
 
 /** Says when a transcript may have changed. File events give the speed, and `check` the guarantee. */

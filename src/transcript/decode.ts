@@ -1,4 +1,4 @@
-import { parseJson } from "../config/json.ts";
+import { parseJson } from "../base/json.ts";
 
 /** The longest line that is sent whole, not counting its terminator or a BOM. */
 export const MAX_LINE_BYTES = 15 * 1024 * 1024;

@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
-import { attempt, errorCode, Failure, messageOf } from "../config/errors.ts";
+import { attempt, errorCode, Failure, messageOf } from "../base/errors.ts";
 
 export const LF = 0x0a;
 

@@ -1,4 +1,4 @@
-import { Failure } from "../config/errors.ts";
+import { Failure } from "../base/errors.ts";
 import { type Checkpoint, startingAt } from "./checkpoint.ts";
 import { TranscriptFile } from "./file.ts";
 import { openTranscript, unreadable } from "./open.ts";

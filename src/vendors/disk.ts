@@ -1,9 +1,9 @@
 // Looks at agents' own files. Whatever is missing or unreadable reads as empty.
 
 import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
-import { attempt } from "../config/errors.ts";
-import { parseJson } from "../config/json.ts";
-import { type Fields, fields } from "./loose.ts";
+import { attempt } from "../base/errors.ts";
+import { parseJson } from "../base/json.ts";
+import { type Fields, fields } from "../base/loose.ts";
 
 const MAX_BYTES = 256 * 1024;
 

@@ -1,4 +1,4 @@
-import { parseJson } from "../config/json.ts";
+import { parseJson } from "../base/json.ts";
 import { claude } from "./claude/index.ts";
 import { codex } from "./codex/index.ts";
 import { gemini } from "./gemini/index.ts";

@@ -1,8 +1,8 @@
 import { resolve } from "node:path";
-import { attempt } from "../config/errors.ts";
+import { attempt } from "../base/errors.ts";
+import { type Fields, fields, list, text } from "../base/loose.ts";
 import { toWireId } from "../protocol/ids.ts";
 import { userHome } from "./environment.ts";
-import { type Fields, fields, list, text } from "./loose.ts";
 import type { Conversation, HookDetail, HookReport } from "./vendor.ts";
 
 /** One reader for each hook that lastword installs, by the agent's name for it. Null ignores that payload. */

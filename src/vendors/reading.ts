@@ -1,4 +1,4 @@
-import { fields, text } from "./loose.ts";
+import { fields, text } from "../base/loose.ts";
 import type { Entry, FileChange, Reading } from "./vendor.ts";
 
 /** A reading before it has its record's time. */

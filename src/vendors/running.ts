@@ -2,7 +2,7 @@
 
 import { readFileSync, readlinkSync } from "node:fs";
 import { uptime } from "node:os";
-import { attempt } from "../config/errors.ts";
+import { attempt } from "../base/errors.ts";
 import { type Ancestor, processTable } from "../process/identity.ts";
 import { isAgent, type Marks } from "./ancestry.ts";
 import { namesIn } from "./disk.ts";

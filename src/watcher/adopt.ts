@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Database } from "../config/database.ts";
-import { EXIT, Failure } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { EXIT, Failure } from "../base/errors.ts";
 import { barOn } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";

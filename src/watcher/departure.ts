@@ -1,5 +1,5 @@
-import type { Database } from "../config/database.ts";
-import type { Log } from "../redaction/log.ts";
+import type { Database } from "../base/database.ts";
+import type { Log } from "../base/log.ts";
 import { pendingOf } from "../sessions/outbox.ts";
 import { pruneDelisted } from "../sessions/prune.ts";
 import type { Session } from "../sessions/record.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../config/database.ts";
+import type { Database } from "../base/database.ts";
 import { AwakeClock } from "../process/awake-clock.ts";
 import { currentRealm } from "../process/identity.ts";
 import { lastTurn } from "../sessions/activity.ts";

@@ -1,7 +1,7 @@
-import { type Database, DiskFull, isBusy } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
-import { type Lock, tryLock } from "../process/lock.ts";
-import { openLog } from "../redaction/log.ts";
+import { type Database, DiskFull, isBusy } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import { type Lock, tryLock } from "../base/lock.ts";
+import { openLog } from "../redaction/masked-log.ts";
 import { debtors } from "../sessions/outbox.ts";
 import { openState } from "../sessions/state-db.ts";
 import { hasWorkForRecovery, RECOVERY_LOCK } from "../sessions/work.ts";

@@ -1,9 +1,10 @@
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { Backoff } from "../delivery/backoff.ts";
 import { Courier } from "../delivery/courier.ts";
 import { NotOurs } from "../delivery/errors.ts";
-import { type Log, openLog } from "../redaction/log.ts";
+import { openLog } from "../redaction/masked-log.ts";
 import { isNeglected } from "../sessions/claims.ts";
 import { gatherEvidence } from "../sessions/evidence.ts";
 import { debtors } from "../sessions/outbox.ts";

@@ -1,6 +1,6 @@
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
-import type { Log } from "../redaction/log.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import { followMove } from "../sessions/moved.ts";
 import type { Session } from "../sessions/record.ts";

@@ -1,8 +1,8 @@
-import type { Database } from "../config/database.ts";
-import { messageOf } from "../config/errors.ts";
+import type { Database } from "../base/database.ts";
+import { messageOf } from "../base/errors.ts";
+import type { Log } from "../base/log.ts";
 import { Courier } from "../delivery/courier.ts";
 import { createSupervisor, type Supervisor } from "../managed/supervisor.ts";
-import type { Log } from "../redaction/log.ts";
 import type { Session } from "../sessions/record.ts";
 import { isLive } from "../sessions/store.ts";
 import { isOwnSeat } from "../sessions/watchers.ts";

@@ -1,4 +1,4 @@
-import { EXIT } from "../../config/errors.ts";
+import { EXIT } from "../../base/errors.ts";
 import { mask } from "../../redaction/mask.ts";
 import type { Main } from "../catalog.ts";
 import { command, mainOf } from "../command.ts";

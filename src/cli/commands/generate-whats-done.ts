@@ -1,5 +1,5 @@
 import { Option } from "commander";
-import { EXIT, Failure } from "../../config/errors.ts";
+import { EXIT, Failure } from "../../base/errors.ts";
 import { findSession } from "../../sessions/find.ts";
 import { refusalOf } from "../../sessions/outbox.ts";
 import { openState } from "../../sessions/state-db.ts";

@@ -1,6 +1,6 @@
-import { messageOf } from "../../config/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { receiveHook } from "../../hooks/receive.ts";
-import { openLog } from "../../redaction/log.ts";
+import { openLog } from "../../redaction/masked-log.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import { parseVendorName, VENDOR_NAMES } from "../../vendors/names.ts";
 import { COMMANDS, type Main } from "../catalog.ts";

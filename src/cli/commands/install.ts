@@ -1,5 +1,5 @@
-import { Failure } from "../../config/errors.ts";
-import { homeFolder } from "../../config/paths.ts";
+import { Failure } from "../../base/errors.ts";
+import { homeFolder } from "../../base/home.ts";
 import { BUILTIN, chooseServer, type Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { installHooks } from "../../hooks/install/install.ts";

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { logFiles } from "../../redaction/log.ts";
+import { logFiles } from "../../base/log.ts";
 import { findSession } from "../../sessions/find.ts";
 import { openState } from "../../sessions/state-db.ts";
 import { command, mainOf } from "../command.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import { withReceipts } from "../../sessions/receipt.ts";
 import type { Session } from "../../sessions/record.ts";
 import { openState } from "../../sessions/state-db.ts";

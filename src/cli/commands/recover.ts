@@ -1,9 +1,9 @@
 import { Option } from "commander";
-import { EXIT, Failure, messageOf } from "../../config/errors.ts";
+import { EXIT, Failure, messageOf } from "../../base/errors.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { rememberToken } from "../../delivery/tokens.ts";
-import { openLog } from "../../redaction/log.ts";
+import { openLog } from "../../redaction/masked-log.ts";
 import { troubleOf } from "../../sessions/troubles.ts";
 import { startRecoveryIfNeeded } from "../../sessions/work.ts";
 import { recover } from "../../watcher/recover.ts";

@@ -1,4 +1,4 @@
-import { EXIT, Failure } from "../../config/errors.ts";
+import { EXIT, Failure } from "../../base/errors.ts";
 import { atDesk } from "../../managed/requests/desk.ts";
 import { restart, restartAll } from "../../managed/requests/restart.ts";
 import { command, mainOf } from "../command.ts";

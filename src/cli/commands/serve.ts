@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { normalizeUrl } from "../../config/settings.ts";
 import { isLoopback } from "../../protocol/loopback.ts";
-import { openLog } from "../../redaction/log.ts";
+import { openLog } from "../../redaction/masked-log.ts";
 import { serveBuiltin, serveForeground } from "../../server/serve.ts";
 import type { Main } from "../catalog.ts";
 import { command, mainOf } from "../command.ts";

@@ -1,4 +1,4 @@
-import { homeFolder } from "../../config/paths.ts";
+import { homeFolder } from "../../base/home.ts";
 import { uninstallHooks } from "../../hooks/install/install.ts";
 import { hooksPath } from "../../hooks/install/status.ts";
 import { VENDORS } from "../../vendors/index.ts";

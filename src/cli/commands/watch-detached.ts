@@ -1,6 +1,6 @@
-import { messageOf } from "../../config/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { toWireId } from "../../protocol/ids.ts";
-import { openLog } from "../../redaction/log.ts";
+import { openLog } from "../../redaction/masked-log.ts";
 import { openState } from "../../sessions/state-db.ts";
 import { getSession } from "../../sessions/store.ts";
 import { forgetWatcherTuning, takeSeat } from "../../sessions/watchers.ts";

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { InvalidArgumentError } from "commander";
-import type { Database } from "../../config/database.ts";
-import { EXIT, Failure } from "../../config/errors.ts";
+import type { Database } from "../../base/database.ts";
+import { EXIT, Failure } from "../../base/errors.ts";
 import { type Identity, identify } from "../../process/identity.ts";
 import { toWireId } from "../../protocol/ids.ts";
-import { openLog } from "../../redaction/log.ts";
+import { openLog } from "../../redaction/masked-log.ts";
 import { transcriptSize } from "../../sessions/evidence.ts";
 import { receiptOf } from "../../sessions/receipt.ts";
 import type { Session } from "../../sessions/record.ts";

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { Failure } from "../../config/errors.ts";
+import { Failure } from "../../base/errors.ts";
 import { BUILTIN } from "../../config/settings.ts";
 import { Server } from "../../delivery/server.ts";
 import { runningBuiltin } from "../../protocol/builtin-address.ts";

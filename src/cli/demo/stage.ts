@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure } from "../../config/errors.ts";
+import { Failure } from "../../base/errors.ts";
 import { type Identity, identify, probe, processTable } from "../../process/identity.ts";
 import { entryScript } from "../../process/spawn.ts";
 import { runningBuiltin } from "../../protocol/builtin-address.ts";

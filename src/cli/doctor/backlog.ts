@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import { isAgentGone } from "../../sessions/evidence.ts";
 import { withReceipts } from "../../sessions/receipt.ts";
 import { spooledFiles } from "../../sessions/spool.ts";

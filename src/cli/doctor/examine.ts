@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import type { Database } from "../../config/database.ts";
-import { messageOf } from "../../config/errors.ts";
+import type { Database } from "../../base/database.ts";
+import { messageOf } from "../../base/errors.ts";
+import { homePath } from "../../base/home.ts";
 import { barOn } from "../../config/exclusion.ts";
-import { homePath } from "../../config/paths.ts";
 import { chooseServer, type Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { rememberToken } from "../../delivery/tokens.ts";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
+import { logFiles } from "../../base/log.ts";
 import { launcherPath, readPins } from "../../hooks/install/launcher.ts";
 import { hookStatus, hooksPath, isOnMachine, isOnPath } from "../../hooks/install/status.ts";
-import { logFiles } from "../../redaction/log.ts";
 import { lastHookAt } from "../../sessions/facts.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import type { Vendor } from "../../vendors/vendor.ts";

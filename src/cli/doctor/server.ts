@@ -1,5 +1,5 @@
-import { messageOf } from "../../config/errors.ts";
-import { homePath } from "../../config/paths.ts";
+import { messageOf } from "../../base/errors.ts";
+import { homePath } from "../../base/home.ts";
 import { BUILTIN } from "../../config/settings.ts";
 import { Unavailable } from "../../delivery/errors.ts";
 import { Server } from "../../delivery/server.ts";

@@ -13,8 +13,8 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { errorCode } from "../../config/errors.ts";
-import { writeAtomically } from "../../config/files.ts";
+import { errorCode } from "../../base/errors.ts";
+import { writeAtomically } from "../../base/files.ts";
 
 /** An agent's settings file, as it is on disk. */
 export interface AgentFile {

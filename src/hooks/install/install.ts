@@ -1,5 +1,5 @@
 import { rmdirSync, rmSync } from "node:fs";
-import { attempt, Failure, messageOf } from "../../config/errors.ts";
+import { attempt, Failure, messageOf } from "../../base/errors.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import { missingFolders, readAgentFile, writeAgentFile } from "./agent-file.ts";
 import { ownHooks, withHooks, withoutHooks } from "./hook-edits.ts";

@@ -1,8 +1,8 @@
 import { accessSync, constants, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { attempt, Failure, messageOf } from "../../config/errors.ts";
-import { writeAtomically } from "../../config/files.ts";
-import { ensureFolder, homeFolder } from "../../config/paths.ts";
+import { attempt, Failure, messageOf } from "../../base/errors.ts";
+import { writeAtomically } from "../../base/files.ts";
+import { ensureFolder, homeFolder } from "../../base/home.ts";
 import { entryScript } from "../../process/spawn.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { getNodeValue } from "jsonc-parser";
-import { messageOf } from "../../config/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import { isFile } from "../../vendors/disk.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import { readAgentFile } from "./agent-file.ts";

@@ -1,5 +1,5 @@
-import type { Database } from "../../config/database.ts";
-import { Failure } from "../../config/errors.ts";
+import type { Database } from "../../base/database.ts";
+import { Failure } from "../../base/errors.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { rememberToken } from "../../delivery/tokens.ts";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Failure } from "../../config/errors.ts";
+import { Failure } from "../../base/errors.ts";
 import { destinationOf, type ManagedSession } from "../../sessions/managed/record.ts";
 import { managedByKey } from "../../sessions/managed/store.ts";
 import { liveSessions } from "../../sessions/store.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Database } from "../../config/database.ts";
-import { EXIT, exitCodeOf, Failure, messageOf } from "../../config/errors.ts";
+import type { Database } from "../../base/database.ts";
+import { EXIT, exitCodeOf, Failure, messageOf } from "../../base/errors.ts";
 import { destinationOf, isManaged } from "../../sessions/managed/record.ts";
 import type { Session } from "../../sessions/record.ts";
 import { listedSessions } from "../../sessions/store.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Database } from "../../config/database.ts";
-import { EXIT, Failure } from "../../config/errors.ts";
+import type { Database } from "../../base/database.ts";
+import { EXIT, Failure } from "../../base/errors.ts";
 import { lastHookAt } from "../../sessions/facts.ts";
 import { destinationOf, type ManagedSession } from "../../sessions/managed/record.ts";
 import { listedSessions } from "../../sessions/store.ts";

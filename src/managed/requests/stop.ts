@@ -1,4 +1,4 @@
-import { EXIT, Failure } from "../../config/errors.ts";
+import { EXIT, Failure } from "../../base/errors.ts";
 import { purgeFromServer } from "../../delivery/purge.ts";
 import { findSession } from "../../sessions/find.ts";
 import { isManaged, type ManagedSession } from "../../sessions/managed/record.ts";

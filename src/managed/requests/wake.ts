@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { isatty } from "node:tty";
-import { Failure } from "../../config/errors.ts";
+import { Failure } from "../../base/errors.ts";
 import { ownIdentity } from "../../process/identity.ts";
 import { type Caller, destinationOf, type ManagedSession } from "../../sessions/managed/record.ts";
 import { managedByKey } from "../../sessions/managed/store.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { Hono, type MiddlewareHandler } from "hono";
-import { Failure, messageOf } from "../../config/errors.ts";
+import { Failure, messageOf } from "../../base/errors.ts";
 import { TOKEN_PROVIDER } from "../../protocol/auth.ts";
 import { HUB_PATH } from "../../protocol/wire.ts";
 import type { Access, Gate } from "../gate.ts";

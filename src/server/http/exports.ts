@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import type { RecapItem } from "../../protocol/views.ts";
 import { readChunk, type Stream } from "../store/lines.ts";
 import { isFileChange, type Passage, passagesAfter } from "../store/passages.ts";

@@ -1,6 +1,6 @@
 import type { Socket } from "node:net";
 import type { WebSocket } from "ws";
-import { messageOf } from "../../config/errors.ts";
+import { messageOf } from "../../base/errors.ts";
 import type { Recorder } from "../recorder.ts";
 import { Refusal } from "../refusal.ts";
 import type { Watcher } from "../watchers.ts";

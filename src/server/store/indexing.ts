@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import type { LiveActivity } from "../../protocol/views.ts";
 import { readLine, VENDORS } from "../../vendors/index.ts";
 import type { VendorName } from "../../vendors/names.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import { GAP_TYPE } from "../../protocol/wire.ts";
 import { type ReceivedBatch, storable } from "../requests.ts";
 

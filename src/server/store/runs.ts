@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { SessionEnd, SessionStart, WhatsDone } from "../requests.ts";
 import { judgeStart, type RunTimes, runEndedAt } from "../run-rules.ts";

@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import type { SearchMatch } from "../../protocol/views.ts";
 import { indexable } from "./passages.ts";
 

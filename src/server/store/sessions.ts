@@ -1,4 +1,4 @@
-import type { Database } from "../../config/database.ts";
+import type { Database } from "../../base/database.ts";
 import type { LiveActivity } from "../../protocol/views.ts";
 import { DEFAULT_VENDOR, type VendorName } from "../../vendors/names.ts";
 import type { RepositoryFacts } from "../requests.ts";

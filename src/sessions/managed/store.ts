@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
-import type { Database } from "../../config/database.ts";
-import { homePath } from "../../config/paths.ts";
+import type { Database } from "../../base/database.ts";
+import { homePath } from "../../base/home.ts";
 import { type ManagedEvent, needsSupervisor } from "../managed.ts";
 import type { Session } from "../record.ts";
 import { apply, getSession, selectSessions } from "../store.ts";

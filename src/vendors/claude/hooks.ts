@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Fields, text } from "../loose.ts";
+import { type Fields, text } from "../../base/loose.ts";
 import { endOf, type HookReaders, notificationOf, pathIn, promptOf, startOf, stopOf, subagentOf } from "../payload.ts";
 import type { Conversation } from "../vendor.ts";
 

@@ -1,10 +1,10 @@
 import { basename, dirname, resolve } from "node:path";
-import { parseJson } from "../../config/json.ts";
+import { parseJson } from "../../base/json.ts";
+import { fields, list } from "../../base/loose.ts";
 import { toAgentId } from "../../protocol/ids.ts";
 import { hasFlag } from "../ancestry.ts";
 import { excerpt } from "../disk.ts";
 import { groupArguments, type Launcher, type Syntax } from "../launcher.ts";
-import { fields, list } from "../loose.ts";
 import type { Conversation } from "../vendor.ts";
 
 const syntax: Syntax = {

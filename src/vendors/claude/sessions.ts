@@ -1,11 +1,11 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { parseJson } from "../../config/json.ts";
+import { parseJson } from "../../base/json.ts";
+import { type Fields, fields, text } from "../../base/loose.ts";
 import { type Ancestor, type Identity, processTable } from "../../process/identity.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, type Marks, nearestAgent } from "../ancestry.ts";
 import { excerpt, isFile, namesIn, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
-import { type Fields, fields, text } from "../loose.ts";
 import { environmentOf, familyOf } from "../running.ts";
 import type { Activity, AgentProcess, Conversation, HookReport } from "../vendor.ts";
 

@@ -1,5 +1,5 @@
-import { parseJson } from "../../config/json.ts";
-import { fields, list, text } from "../loose.ts";
+import { parseJson } from "../../base/json.ts";
+import { fields, list, text } from "../../base/loose.ts";
 import type { SummaryRun } from "../vendor.ts";
 
 export function summaryRun(instruction: string): SummaryRun {

@@ -1,4 +1,4 @@
-import { fields, text } from "../loose.ts";
+import { fields, text } from "../../base/loose.ts";
 import { endOf, type HookReaders, pathIn, promptOf, readPayload, startOf, stopOf, subagentOf } from "../payload.ts";
 import type { HookReport } from "../vendor.ts";
 

@@ -1,5 +1,5 @@
+import { fields } from "../../base/loose.ts";
 import { toAgentId } from "../../protocol/ids.ts";
-import { fields } from "../loose.ts";
 import { dated } from "../reading.ts";
 import type { Vendor } from "../vendor.ts";
 import { HOOKS, readHook } from "./hooks.ts";

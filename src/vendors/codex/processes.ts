@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { fields, text } from "../../base/loose.ts";
 import type { Ancestor } from "../../process/identity.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
 import { firstRecord, namesIn, newest } from "../disk.ts";
-import { fields, text } from "../loose.ts";
 import { environmentOf, familyOf, folderOf, neighboursOf, openFilesOf, startTimeOf } from "../running.ts";
 import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
 import { configFolder, findRollout, homeOf } from "./rollouts.ts";

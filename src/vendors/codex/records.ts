@@ -1,6 +1,6 @@
-import { parseJson } from "../../config/json.ts";
+import { parseJson } from "../../base/json.ts";
+import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
 import { toWireId } from "../../protocol/ids.ts";
-import { type Fields, fields, list, spelledOut, text, textOf } from "../loose.ts";
 import { bookkeeping, compacted, conversation, failed, interrupted, type Meaning, unknown } from "../reading.ts";
 import type { Entry, FileChange } from "../vendor.ts";
 

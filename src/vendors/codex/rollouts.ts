@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
-import { parseJson } from "../../config/json.ts";
+import { parseJson } from "../../base/json.ts";
+import { fields, text } from "../../base/loose.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { excerpt, namesIn } from "../disk.ts";
 import { userHome } from "../environment.ts";
-import { fields, text } from "../loose.ts";
 import type { Conversation } from "../vendor.ts";
 
 export function configFolder(env: NodeJS.ProcessEnv): string {

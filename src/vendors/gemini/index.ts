@@ -1,5 +1,5 @@
+import { fields } from "../../base/loose.ts";
 import { toAgentId } from "../../protocol/ids.ts";
-import { fields } from "../loose.ts";
 import { endOf, type HookReaders, notificationOf, promptOf, readPayload, startOf, stopOf } from "../payload.ts";
 import { dated } from "../reading.ts";
 import type { Vendor } from "../vendor.ts";

@@ -1,4 +1,4 @@
-import { type Fields, fields, list, spelledOut, text, textOf } from "../loose.ts";
+import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
 import { bookkeeping, changeOf, conversation, failed, interrupted, type Meaning, titled, unknown } from "../reading.ts";
 import type { Entry } from "../vendor.ts";
 

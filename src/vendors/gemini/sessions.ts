@@ -1,10 +1,10 @@
 import { dirname, join, resolve } from "node:path";
+import { text } from "../../base/loose.ts";
 import type { Ancestor } from "../../process/identity.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
 import { firstRecord, modifiedAt, namesIn, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
-import { text } from "../loose.ts";
 import { environmentOf, familyOf, folderOf, neighboursOf, startTimeOf } from "../running.ts";
 import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { Failure, messageOf } from "../config/errors.ts";
-import { ensureFolder } from "../config/paths.ts";
-import { DatabaseSync } from "../config/sqlite.ts";
+import { Failure, messageOf } from "./errors.ts";
+import { ensureFolder } from "./home.ts";
+import { DatabaseSync } from "./sqlite.ts";
 
 export interface Lock {
   release(): void;

@@ -1,6 +1,6 @@
-// Agents' formats are undocumented and change between releases, so a field of the wrong type reads as an empty one.
+// Reads JSON that another program wrote, whose shape may change at any release: a field of the wrong type is an empty one.
 
-import { attempt } from "../config/errors.ts";
+import { attempt } from "./errors.ts";
 
 export type Fields = Readonly<Record<string, unknown>>;
 
