@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../base/errors.ts";
 import { homePath } from "../base/home.ts";
-import { identify, poll } from "../process/identity.ts";
+import { identify, poll } from "../process/probe.ts";
 import { spawnDetached } from "../process/spawn.ts";
 import { type BuiltinAddress, runningBuiltin } from "../protocol/builtin-address.ts";
 

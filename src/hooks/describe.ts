@@ -5,7 +5,7 @@ import { barOn } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
 import { rememberToken } from "../delivery/tokens.ts";
-import { identify, lineage, probe } from "../process/identity.ts";
+import { identify, lineage, probe } from "../process/probe.ts";
 import type { Hook } from "../sessions/hook-transition.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
 import type { HookReport, Vendor } from "../vendors/vendor.ts";

@@ -4,7 +4,7 @@ import { Failure } from "../base/errors.ts";
 import { barOn } from "../config/exclusion.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { hookStatus, hooksPath, isOnPath } from "../hooks/install/status.ts";
-import { probe } from "../process/identity.ts";
+import { probe } from "../process/probe.ts";
 import { lastTurn } from "../sessions/activity.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import { prepareHook } from "../sessions/intake.ts";

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../base/errors.ts";
-import { probe, processTable } from "../process/identity.ts";
+import { environmentOf } from "../process/details.ts";
+import { probe, processTable } from "../process/probe.ts";
 import type { ProcessRow } from "../process/table.ts";
 import type { Managed, ManagedSession } from "../sessions/managed/record.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
-import { environmentOf } from "../vendors/running.ts";
 
 const LOOK_EVERY_MS = 50;
 const SAMPLE_MS = 400;

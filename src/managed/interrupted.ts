@@ -1,5 +1,6 @@
 import type { Database } from "../base/database.ts";
 import { isFromEarlierBoot } from "../process/identity.ts";
+import { currentRealm } from "../process/probe.ts";
 import type { Session } from "../sessions/record.ts";
 import { listedSessions } from "../sessions/store.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
@@ -35,5 +36,5 @@ function wasInterrupted({ state, run, managed, vendor, oneShot }: Session, wentD
   const wasSignalled = managed
     ? managed.crash?.cause === "signal" || (managed.crash?.cause === "launch" && managed.vanished > 0)
     : end.cause === "agent_gone" || (end.cause === "hook" && isHookOfSignal);
-  return wasSignalled && isFromEarlierBoot(run.realm) && wentDownAt - end.endedAt <= LAST_MINUTES_MS;
+  return wasSignalled && isFromEarlierBoot(run.realm, currentRealm()) && wentDownAt - end.endedAt <= LAST_MINUTES_MS;
 }

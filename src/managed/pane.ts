@@ -3,7 +3,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt, Failure, messageOf } from "../base/errors.ts";
 import { readJsonIfAny, writeAtomically } from "../base/files.ts";
-import { type Identity, identify, probe } from "../process/identity.ts";
+import type { Identity } from "../process/identity.ts";
+import { ALREADY_GONE } from "../process/identity.ts";
+import { identify, probe } from "../process/probe.ts";
 import type { Managed, Pane } from "../sessions/managed/record.ts";
 import { sideFolder } from "../sessions/managed/store.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
@@ -107,7 +109,7 @@ export class LaunchPane {
     if (!line) return null;
     const [id = "", pid, dead] = line.split(" ");
     // A dead pane's PID may be a stranger's by now.
-    const wrapper = { ...identify(Number(pid)), ...(dead === "1" && { start: "gone" }) };
+    const wrapper = { ...identify(Number(pid)), ...(dead === "1" && { start: ALREADY_GONE }) };
     const stem = stemOf(this.managed);
     for (const deadline = performance.now() + PID_TIMEOUT_MS; performance.now() < deadline; await sleep(10)) {
       const programPid = readJsonIfAny(`${stem}.pid`);

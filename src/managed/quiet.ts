@@ -1,6 +1,6 @@
 import { closeSync } from "node:fs";
 import { messageOf } from "../base/errors.ts";
-import { poll } from "../process/identity.ts";
+import { poll } from "../process/probe.ts";
 import { activityOf } from "../sessions/activity.ts";
 import { transcriptSize } from "../sessions/evidence.ts";
 import { guestsOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";

@@ -1,6 +1,7 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import { isFromEarlierBoot } from "../process/identity.ts";
+import { currentRealm } from "../process/probe.ts";
 import { gatherEvidence } from "../sessions/evidence.ts";
 import type { Intent } from "../sessions/managed/intents.ts";
 import type { Progress } from "../sessions/managed/progress.ts";
@@ -31,7 +32,7 @@ export function report(db: Database, seen: ManagedSession, progress: Progress): 
 }
 
 export function isLostWithBoot(session: ManagedSession): boolean {
-  return needsSupervisor(session) && isFromEarlierBoot(session.managed.caller.realm);
+  return needsSupervisor(session) && isFromEarlierBoot(session.managed.caller.realm, currentRealm());
 }
 
 /** Closes a run that died unwatched, so that a command decides on what is true. Returns the record as it is then. */

@@ -1,4 +1,4 @@
-import { poll } from "../process/identity.ts";
+import { poll } from "../process/probe.ts";
 import { isManaged, type ManagedSession } from "../sessions/managed/record.ts";
 import type { Session } from "../sessions/record.ts";
 import type { Status } from "../sessions/status.ts";

@@ -1,7 +1,7 @@
 import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import { probe } from "../process/identity.ts";
+import { probe } from "../process/probe.ts";
 import { mask } from "../redaction/mask.ts";
 import { goneHolders } from "../sessions/evidence.ts";
 import { destinationOf, type ManagedSession, type Stopping } from "../sessions/managed/record.ts";

@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { AwakeClock } from "../process/awake-clock.ts";
-import { poll } from "../process/identity.ts";
+import { poll } from "../process/probe.ts";
 import { RETURN_DELAYS_MS } from "../sessions/managed/progress.ts";
 import { destinationOf, isManaged, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
 import { needsSupervisor } from "../sessions/managed.ts";

@@ -40,3 +40,7 @@ export function isCertainlyAbsent(pid: number): boolean {
     return (error as NodeJS.ErrnoException).code === "ESRCH";
   }
 }
+
+export interface Ancestor extends ProcessRow {
+  commandLine: string[];
+}

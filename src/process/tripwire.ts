@@ -1,5 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { type Identity, poll } from "./identity.ts";
+import type { Identity } from "./identity.ts";
+import { poll } from "./probe.ts";
 
 const CLOSING_BRACKET = 0x29;
 const DEAD_STATES = [0x5a, 0x58];

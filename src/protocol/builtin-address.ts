@@ -1,6 +1,7 @@
 import { readJsonIfAny, writeAtomically } from "../base/files.ts";
 import { homePath } from "../base/home.ts";
-import { type Identity, ownIdentity, probe } from "../process/identity.ts";
+import type { Identity } from "../process/identity.ts";
+import { ownIdentity, probe } from "../process/probe.ts";
 
 /** Where this home's built-in server listens. The port is trusted only while the process that wrote it lives. */
 export interface BuiltinAddress {

@@ -1,5 +1,6 @@
 import type { Database } from "../base/database.ts";
-import { type Identity, isSameProcess, ownIdentity, poll } from "../process/identity.ts";
+import { type Identity, isSameProcess } from "../process/identity.ts";
+import { ownIdentity, poll } from "../process/probe.ts";
 import { debtors } from "./outbox.ts";
 import { troubleOf } from "./troubles.ts";
 

@@ -1,6 +1,7 @@
 import { closeSync, statSync } from "node:fs";
 import type { Database } from "../base/database.ts";
-import { currentRealm, type Identity, poll } from "../process/identity.ts";
+import type { Identity } from "../process/identity.ts";
+import { currentRealm, poll } from "../process/probe.ts";
 import { openTranscript } from "../transcript/open.ts";
 import { sizeOf } from "../transcript/scan.ts";
 import { type Evidence, isDeserted } from "./holders.ts";

@@ -1,5 +1,6 @@
 import type { Database } from "../base/database.ts";
-import { isSameProcess, poll } from "../process/identity.ts";
+import { isSameProcess } from "../process/identity.ts";
+import { poll } from "../process/probe.ts";
 import type { Hook, HookEvent } from "./hook-transition.ts";
 import type { ManagedSession } from "./managed/record.ts";
 import { applyManaged, managedByKey } from "./managed/store.ts";

@@ -1,6 +1,6 @@
 import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
-import { probe } from "../process/identity.ts";
+import { probe } from "../process/probe.ts";
 import type { Activity } from "../vendors/vendor.ts";
 import { activityOf } from "./activity.ts";
 import { checkTranscript, isAgentGone } from "./evidence.ts";

@@ -1,5 +1,6 @@
 import type { Database } from "../base/database.ts";
-import { type Identity, identify, isSameProcess, ownIdentity, poll } from "../process/identity.ts";
+import { type Identity, isSameProcess } from "../process/identity.ts";
+import { identify, ownIdentity, poll } from "../process/probe.ts";
 import { spawnDetached } from "../process/spawn.ts";
 
 // Each session has one seat for a watcher. Whoever is about to start one reserves the seat in a transaction and spawns

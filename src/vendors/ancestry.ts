@@ -1,4 +1,4 @@
-import type { Ancestor } from "../process/identity.ts";
+import type { Ancestor } from "../process/table.ts";
 
 /** How an agent's process can be told from others. */
 export interface Marks {

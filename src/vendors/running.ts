@@ -1,13 +1,10 @@
-// What can be learnt about an agent that is already running. Without /proc, most of it is unknown.
+// The processes around an agent that is already running.
 
-import { readFileSync, readlinkSync } from "node:fs";
-import { uptime } from "node:os";
-import { attempt } from "../base/errors.ts";
-import { type Ancestor, processTable } from "../process/identity.ts";
+import { cwdOf } from "../process/details.ts";
+import { processTable } from "../process/probe.ts";
+import type { Ancestor } from "../process/table.ts";
 import { isAgent, type Marks } from "./ancestry.ts";
-import { namesIn } from "./disk.ts";
 
-const TICKS_PER_SECOND = 100;
 const MAX_WRAPPER_DEPTH = 3;
 
 /** The process `pid` and those that it may be a wrapper of, nearest first. */
@@ -28,27 +25,7 @@ export function neighboursOf(family: Ancestor[], cwd: string, marks: Marks): Anc
   const isRelated = (pid: number): boolean => family.some((member) => member.pid === pid || member.parentPid === pid);
   return processTable
     .all()
-    .filter(({ pid }) => !isRelated(pid) && folderOf(pid) === cwd)
+    .filter(({ pid }) => !isRelated(pid) && cwdOf(pid) === cwd)
     .map((row) => ({ ...row, commandLine: processTable.commandLine(row.pid) }))
     .filter((row) => isAgent(row, marks));
-}
-
-/** The environment that a process was started with, or `fallback` if that cannot be read. */
-export function environmentOf(pid: number, fallback: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  const entries = attempt(() => readFileSync(`/proc/${pid}/environ`, "utf8"), "").matchAll(/([^\0=]+)=([^\0]*)\0/g);
-  const env: NodeJS.ProcessEnv = Object.fromEntries([...entries].map(([, name, value]) => [name, value]));
-  return env.HOME ? env : fallback;
-}
-
-export function folderOf(pid: number): string | null {
-  return attempt(() => readlinkSync(`/proc/${pid}/cwd`), null);
-}
-
-export function openFilesOf(pid: number): string[] {
-  return namesIn(`/proc/${pid}/fd`).map((fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`), ""));
-}
-
-/** When a Linux process started, in milliseconds on today's clock. */
-export function startTimeOf({ start }: Ancestor): number {
-  return Date.now() - (uptime() - Number(start) / TICKS_PER_SECOND) * 1000;
 }

@@ -1,4 +1,5 @@
-import type { Ancestor, Identity } from "../process/identity.ts";
+import type { Identity } from "../process/identity.ts";
+import type { Ancestor } from "../process/table.ts";
 import type { VendorName } from "./names.ts";
 
 /** Everything that differs between agents. No reader throws on input that it does not recognise. */

@@ -1,6 +1,6 @@
 import type { Database } from "../base/database.ts";
 import { AwakeClock } from "../process/awake-clock.ts";
-import { currentRealm } from "../process/identity.ts";
+import { currentRealm } from "../process/probe.ts";
 import { lastTurn } from "../sessions/activity.ts";
 import { gatherEvidence, goneHolders } from "../sessions/evidence.ts";
 import { type Evidence, isDeserted } from "../sessions/holders.ts";

@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { currentRealm } from "../../src/process/identity.ts";
+import { currentRealm } from "../../src/process/probe.ts";
 import { VENDOR_NAMES } from "../../src/vendors/names.ts";
 import { Terminal } from "../agents/support/terminal.ts";
 import { ENTRY, kill, ROOT, type Sandbox, which } from "../support/sandbox.ts";

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { Database } from "../../src/base/database.ts";
-import { identify, probe } from "../../src/process/identity.ts";
+import { identify, probe } from "../../src/process/probe.ts";
 import type { Session } from "../../src/sessions/record.ts";
 import { linesOf } from "../../src/transcript/scan.ts";
 import { readLine, VENDORS } from "../../src/vendors/index.ts";

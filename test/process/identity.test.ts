@@ -1,7 +1,8 @@
 import { expect } from "vitest";
-import { identify, judge, lineage, probe, processTable } from "../../src/process/identity.ts";
+import { judge } from "../../src/process/identity.ts";
 import { parseProcStat } from "../../src/process/linux.ts";
 import { parseCim, parsePs } from "../../src/process/other-platforms.ts";
+import { identify, lineage, probe, processTable } from "../../src/process/probe.ts";
 import { kill } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import { until } from "../support/until.ts";

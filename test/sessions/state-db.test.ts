@@ -2,9 +2,9 @@ import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, vi } from "vitest";
+import { openFilesOf } from "../../src/process/details.ts";
 import { pruneDelisted } from "../../src/sessions/prune.ts";
 import { openState } from "../../src/sessions/state-db.ts";
-import { openFilesOf } from "../../src/vendors/running.ts";
 import { Agent, prompt, quiet, test } from "../support/agent.ts";
 import { until } from "../support/until.ts";
 

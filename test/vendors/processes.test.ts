@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect } from "vitest";
-import { identify } from "../../src/process/identity.ts";
+import { identify } from "../../src/process/probe.ts";
 import { VENDORS } from "../../src/vendors/index.ts";
 import { test } from "../support/test.ts";
 import { until } from "../support/until.ts";

@@ -1,7 +1,7 @@
 // A file size limit of 0 fails every write as a full disk does, and unlike one can be set and lifted without privileges.
 
 import { describe } from "vitest";
-import { openFilesOf } from "../../src/vendors/running.ts";
+import { openFilesOf } from "../../src/process/details.ts";
 import { ours, prompt, quiet, reply, test } from "../support/agent.ts";
 import { ENTRY, which } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";

@@ -4,7 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../base/errors.ts";
-import { type Identity, identify, probe, processTable } from "../../process/identity.ts";
+import type { Identity } from "../../process/identity.ts";
+import { identify, probe, processTable } from "../../process/probe.ts";
 import { entryScript } from "../../process/spawn.ts";
 import { runningBuiltin } from "../../protocol/builtin-address.ts";
 

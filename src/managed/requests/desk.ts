@@ -3,7 +3,7 @@ import { Failure } from "../../base/errors.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { rememberToken } from "../../delivery/tokens.ts";
-import { currentRealm } from "../../process/identity.ts";
+import { currentRealm } from "../../process/probe.ts";
 import { findSession } from "../../sessions/find.ts";
 import { type Caller, destinationOf, isManaged, type ManagedSession } from "../../sessions/managed/record.ts";
 import type { Session } from "../../sessions/record.ts";

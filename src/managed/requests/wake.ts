@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { isatty } from "node:tty";
 import { Failure } from "../../base/errors.ts";
-import { ownIdentity } from "../../process/identity.ts";
+import { ownIdentity } from "../../process/probe.ts";
 import { type Caller, destinationOf, type ManagedSession } from "../../sessions/managed/record.ts";
 import { managedByKey } from "../../sessions/managed/store.ts";
 import { LAUNCH_VARIABLE } from "../../sessions/managed.ts";

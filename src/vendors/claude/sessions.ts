@@ -1,12 +1,15 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { parseJson } from "../../base/json.ts";
 import { type Fields, fields, text } from "../../base/loose.ts";
-import { type Ancestor, type Identity, processTable } from "../../process/identity.ts";
+import { environmentOf } from "../../process/details.ts";
+import type { Identity } from "../../process/identity.ts";
+import { processTable } from "../../process/probe.ts";
+import type { Ancestor } from "../../process/table.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, type Marks, nearestAgent } from "../ancestry.ts";
 import { excerpt, isFile, namesIn, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
-import { environmentOf, familyOf } from "../running.ts";
+import { familyOf } from "../running.ts";
 import type { Activity, AgentProcess, Conversation, HookReport } from "../vendor.ts";
 
 /** The native installer names the program after its version. */

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { fields, text } from "../../base/loose.ts";
-import type { Ancestor } from "../../process/identity.ts";
+import { cwdOf, environmentOf, openFilesOf, startTimeOf } from "../../process/details.ts";
+import type { Ancestor } from "../../process/table.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
 import { firstRecord, namesIn, newest } from "../disk.ts";
-import { environmentOf, familyOf, folderOf, neighboursOf, openFilesOf, startTimeOf } from "../running.ts";
+import { familyOf, neighboursOf } from "../running.ts";
 import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
 import { configFolder, findRollout, homeOf } from "./rollouts.ts";
 
@@ -46,7 +47,7 @@ export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversat
 /** Nothing ties a terminal to its session on the daemon, so one is named only where it can be no other terminal's. */
 function rolloutOnDaemon(family: Ancestor[], env: NodeJS.ProcessEnv): string | null {
   const terminal = family.find((member) => isAgent(member, MARKS));
-  const cwd = terminal && folderOf(terminal.pid);
+  const cwd = terminal && cwdOf(terminal.pid);
   if (!terminal || !cwd || neighboursOf(family, cwd, MARKS).some((other) => !isDaemon(other))) return null;
   const home = configFolder(environmentOf(terminal.pid, env));
   const loaded = namesIn(join(home, LOCKS)).flatMap((lock) => {

@@ -1,11 +1,12 @@
 import { dirname, join, resolve } from "node:path";
 import { text } from "../../base/loose.ts";
-import type { Ancestor } from "../../process/identity.ts";
+import { cwdOf, environmentOf, startTimeOf } from "../../process/details.ts";
+import type { Ancestor } from "../../process/table.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
 import { firstRecord, modifiedAt, namesIn, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
-import { environmentOf, familyOf, folderOf, neighboursOf, startTimeOf } from "../running.ts";
+import { familyOf, neighboursOf } from "../running.ts";
 import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
 
 const MARKS: Marks = { name: /^gemini$/, npmPackage: "@google/gemini-cli" };
@@ -35,7 +36,7 @@ export function locateTranscript({ id, transcriptPath }: Conversation, env: Node
 export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null {
   const family = familyOf(pid);
   const agent = family.find((member) => isAgent(member, MARKS));
-  const cwd = agent && folderOf(agent.pid);
+  const cwd = agent && cwdOf(agent.pid);
   if (!agent || !cwd) return null;
   const startedAt = startTimeOf(agent);
   const projectHash = process.getBuiltinModule("node:crypto").createHash("sha256").update(cwd).digest("hex");

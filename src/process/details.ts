@@ -1,0 +1,30 @@
+// What /proc tells of a running process. Elsewhere it is unknown.
+
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { uptime } from "node:os";
+import { attempt } from "../base/errors.ts";
+import type { Ancestor } from "./table.ts";
+
+const TICKS_PER_SECOND = 100;
+
+/** The environment that a process was started with, or `fallback` if that cannot be read. */
+export function environmentOf(pid: number, fallback: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
+  const entries = attempt(() => readFileSync(`/proc/${pid}/environ`, "utf8"), "").matchAll(/([^\0=]+)=([^\0]*)\0/g);
+  const env: NodeJS.ProcessEnv = Object.fromEntries([...entries].map(([, name, value]) => [name, value]));
+  return env.HOME ? env : fallback;
+}
+
+export function cwdOf(pid: number): string | null {
+  return attempt(() => readlinkSync(`/proc/${pid}/cwd`), null);
+}
+
+export function openFilesOf(pid: number): string[] {
+  return attempt(() => readdirSync(`/proc/${pid}/fd`), []).map((fd) =>
+    attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`), ""),
+  );
+}
+
+/** When a Linux process started, in milliseconds on today's clock. */
+export function startTimeOf({ start }: Ancestor): number {
+  return Date.now() - (uptime() - Number(start) / TICKS_PER_SECOND) * 1000;
+}
