@@ -1,6 +1,6 @@
 import type { Receipt } from "../sessions/receipt.ts";
 import type { Session } from "../sessions/record.ts";
-import { VENDORS } from "../vendors/index.ts";
+import { FORMATS } from "../vendors/formats.ts";
 import { counted, serverName, size } from "./format.ts";
 import { toJson, type View } from "./session-view.ts";
 
@@ -8,7 +8,7 @@ const LABEL_WIDTH = 12;
 const MAX_GAPS_SHOWN = 10;
 
 // Ids hold nothing that a shell would read as more than a word.
-const resumeCommand = ({ vendor, id }: Session): string => VENDORS[vendor].resumeCommand(id).join(" ");
+const resumeCommand = ({ vendor, id }: Session): string => FORMATS[vendor].resumeCommand(id).join(" ");
 
 export function detailsJson(view: View): Record<string, unknown> {
   const { session, status, receipt } = view;
@@ -37,7 +37,7 @@ export function describeSession({ session, status, receipt, usage }: View): stri
     ["Session", [session.id]],
     ["Name", [session.name]],
     ["Title", [session.title?.text]],
-    ["Agent", [`${VENDORS[session.vendor].displayName}, ${session.managed ? "managed" : "observed"}${load}`]],
+    ["Agent", [`${FORMATS[session.vendor].displayName}, ${session.managed ? "managed" : "observed"}${load}`]],
     ["Folder", [session.cwd]],
     ["Transcript", [session.transcriptPath]],
     ["State", [[status.state, status.activity, status.note].filter(Boolean).join(", "), ...status.evidence]],

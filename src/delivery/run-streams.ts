@@ -5,7 +5,7 @@ import { apply } from "../sessions/store.ts";
 import { MAIN_STREAM, savedStream, saveStream } from "../sessions/streams.ts";
 import { givenTitles } from "../sessions/titles.ts";
 import type { Line } from "../transcript/tailer.ts";
-import { readLine, VENDORS } from "../vendors/index.ts";
+import { FORMATS, readLine } from "../vendors/formats.ts";
 import type { Route } from "./channel.ts";
 import type { Claim } from "./claim.ts";
 import { HubPolicy } from "./hub-policy.ts";
@@ -73,8 +73,8 @@ export class RunStreams {
     const { db, claim, signal, hub } = this.context;
     const isMain = agentId === MAIN_STREAM;
     const noteTitles = (lines: Line[]): void => {
-      const adapter = VENDORS[vendor];
-      const entries = lines.flatMap(({ text }) => (adapter.mayHoldTitle(text) ? readLine(adapter, text).entries : []));
+      const format = FORMATS[vendor];
+      const entries = lines.flatMap(({ text }) => (format.mayHoldTitle(text) ? readLine(format, text).entries : []));
       for (const title of givenTitles(entries)) apply(db, id, { type: "titled", title });
     };
     const streamId = loneSubagent ?? { sessionId: id, agentId: isMain ? null : agentId };

@@ -8,7 +8,7 @@ import { openState } from "../sessions/state-db.ts";
 import { getSession, isLive } from "../sessions/store.ts";
 import { reserveWatcher, startReservedWatcher } from "../sessions/watchers.ts";
 import { startRecovery, startRecoveryIfNeeded } from "../sessions/work.ts";
-import { withoutSessionVariables } from "../vendors/index.ts";
+import { withoutSessionVariables } from "../vendors/environment.ts";
 import type { Vendor } from "../vendors/vendor.ts";
 import { describeHook } from "./describe.ts";
 import { readPayload } from "./payload.ts";

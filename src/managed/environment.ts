@@ -4,7 +4,7 @@ import { readJsonIfAny, writeAtomically } from "../base/files.ts";
 import { ensureFolder, homeFolder } from "../base/home.ts";
 import { sideFolder } from "../sessions/managed/store.ts";
 import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
-import { withoutSessionVariables } from "../vendors/index.ts";
+import { withoutSessionVariables } from "../vendors/environment.ts";
 
 const FORMAT_VERSION = 1;
 /** These describe the caller's own terminal and shell. The pane has its own. */

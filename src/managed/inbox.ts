@@ -3,7 +3,7 @@ import type { Database } from "../base/database.ts";
 import { EXIT, Failure } from "../base/errors.ts";
 import type { ManagedSession, Message } from "../sessions/managed/record.ts";
 import { linesOf } from "../transcript/scan.ts";
-import { readLine, VENDORS } from "../vendors/index.ts";
+import { FORMATS, readLine } from "../vendors/formats.ts";
 import { report } from "./records.ts";
 
 const MAX_MESSAGES = 100;
@@ -47,7 +47,7 @@ export function promptsSince(session: ManagedSession, { typed }: Message): strin
   const prompts: string[] = [];
   for (const [path, offset] of places) {
     for (const line of path === null ? [] : linesOf(path, offset)) {
-      for (const entry of readLine(VENDORS[session.vendor], line).entries)
+      for (const entry of readLine(FORMATS[session.vendor], line).entries)
         if (entry.kind === "prompt") prompts.push(entry.text);
     }
   }

@@ -6,7 +6,7 @@ import { transcriptSize } from "../sessions/evidence.ts";
 import { guestsOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
 import { LF, openIfReadable, readAt } from "../transcript/open.ts";
 import { linesOf } from "../transcript/scan.ts";
-import { readLine, VENDORS } from "../vendors/index.ts";
+import { FORMATS, readLine } from "../vendors/formats.ts";
 import { isEmpty } from "./conversation.ts";
 import { busyChildOf } from "./group.ts";
 import { LaunchPane } from "./pane.ts";
@@ -71,7 +71,7 @@ export function movementSince(session: ManagedSession, sleep: Sleep): "none" | "
   let movement: "none" | "moved" | "unanswered" = "none";
   let hasReply = false;
   for (const line of linesOf(path, sleep.transcriptSize)) {
-    const { role, turn, entries } = readLine(VENDORS[session.vendor], line);
+    const { role, turn, entries } = readLine(FORMATS[session.vendor], line);
     if (role === "bookkeeping") continue;
     const isInput = role === "unknown" || entries.some(({ kind }) => kind === "prompt");
     hasReply = !isInput && (hasReply || entries.some(({ kind }) => kind === "reply"));

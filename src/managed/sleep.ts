@@ -3,7 +3,7 @@ import { transcriptSize } from "../sessions/evidence.ts";
 import { destinationOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
 import { managedByKey } from "../sessions/managed/store.ts";
 import { linesOf } from "../transcript/scan.ts";
-import { readLine, VENDORS } from "../vendors/index.ts";
+import { FORMATS, readLine } from "../vendors/formats.ts";
 import { discoverConversation, isEmpty } from "./conversation.ts";
 import { childBlockers, movementSince, NEW_INPUT, paneBlockers, plainBlockers } from "./quiet.ts";
 import { follow, intend, supervise } from "./records.ts";
@@ -47,7 +47,7 @@ export function isEvictable(session: ManagedSession): boolean {
   const { name, title, vendor, transcriptPath } = session;
   if (name !== null || title?.source === "user" || !isEmpty(session)) return false;
   // Nothing else reads an empty session's transcript for a name that the user gave it inside the agent.
-  const entries = [...linesOf(transcriptPath ?? "")].flatMap((line) => readLine(VENDORS[vendor], line).entries);
+  const entries = [...linesOf(transcriptPath ?? "")].flatMap((line) => readLine(FORMATS[vendor], line).entries);
   return !entries.some((entry) => entry.kind === "title" && entry.byUser);
 }
 

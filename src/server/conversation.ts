@@ -1,8 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import type { ConversationItem, ConversationPage, ItemContent } from "../protocol/views.ts";
-import { readLine } from "../vendors/index.ts";
-import type { Entry, Vendor } from "../vendors/vendor.ts";
+import type { Entry, Format } from "../vendors/format.ts";
+import { readLine } from "../vendors/formats.ts";
 import { type Direction, hasLines, readChunk, readGap, type StoredLine, type Stream } from "./store/lines.ts";
 
 const PAGE_ITEMS = 120;
@@ -15,7 +15,7 @@ const MAX_FOLDED_CHARS = 10_000;
 /** One page of readable items, starting next to `line`. Its cost does not depend on the transcript's length. */
 export async function readPage(
   db: Database,
-  vendor: Vendor,
+  format: Format,
   stream: Stream,
   way: Direction,
   line: number,
@@ -28,7 +28,7 @@ export async function readPage(
     const lines = readChunk(db, stream.id, way, reached, CHUNK_BYTES);
     if (lines.length === 0) break;
     for (const stored of lines) {
-      const items = itemsOf(vendor, stored);
+      const items = itemsOf(format, stored);
       groups.push(items);
       reached = stored.number;
       count += items.length;
@@ -46,9 +46,9 @@ export async function readPage(
   };
 }
 
-function itemsOf(vendor: Vendor, { number: line, body }: StoredLine): ConversationItem[] {
+function itemsOf(format: Format, { number: line, body }: StoredLine): ConversationItem[] {
   const text = body.toString();
-  const { role, entries, timestamp } = readLine(vendor, text);
+  const { role, entries, timestamp } = readLine(format, text);
   const item = (content: ItemContent, key: string): ConversationItem => {
     const limit = content.kind === "prompt" || content.kind === "reply" ? MAX_MESSAGE_CHARS : MAX_FOLDED_CHARS;
     const cut = Math.max(0, content.text.length - limit);

@@ -1,5 +1,5 @@
 import type { GapView, LiveActivity, RunView, SessionDetail, SessionView, SubagentView } from "../protocol/views.ts";
-import { VENDORS } from "../vendors/index.ts";
+import { FORMATS } from "../vendors/formats.ts";
 import type { VendorName } from "../vendors/names.ts";
 import type { Recorder } from "./recorder.ts";
 import { describeMatch, findPassages, termsOf } from "./store/search.ts";
@@ -81,7 +81,7 @@ function viewOf(recorder: Recorder, session: number): SessionView {
   const activity = state === "active" ? row.activity : null;
   return {
     ...row,
-    agent: VENDORS[row.vendor].displayName,
+    agent: FORMATS[row.vendor].displayName,
     status: isOpen ? "active" : "ended",
     lost: state === "lost",
     activity,
@@ -113,6 +113,6 @@ export function describeSession(recorder: Recorder, session: number): SessionDet
     subagents: subagents.map((subagent) => ({ ...subagent, stopped: Boolean(subagent.stopped) })),
     gap_list: gaps,
     // An id holds nothing that a shell would read as syntax.
-    resume_command: VENDORS[view.vendor as VendorName].resumeCommand(view.session_id).join(" "),
+    resume_command: FORMATS[view.vendor as VendorName].resumeCommand(view.session_id).join(" "),
   };
 }

@@ -1,6 +1,8 @@
 import { linesFromEnd } from "../transcript/scan.ts";
-import { readLine, VENDORS } from "../vendors/index.ts";
-import type { Activity, Vendor } from "../vendors/vendor.ts";
+import type { Format } from "../vendors/format.ts";
+import { readLine } from "../vendors/formats.ts";
+import { VENDORS } from "../vendors/index.ts";
+import type { Activity } from "../vendors/vendor.ts";
 import { transcriptSize } from "./evidence.ts";
 import type { Cue, Session } from "./record.ts";
 
@@ -52,12 +54,12 @@ const VERDICTS: Record<Cue["kind"] | Turn["state"], Verdict> = {
   unreadable: { activity: "unknown", because: "its transcript is in a format that lastword does not recognise" },
 };
 
-export function lastTurn(vendor: Vendor, path: string | null): Turn {
+export function lastTurn(format: Format, path: string | null): Turn {
   let offset = transcriptSize(path);
   let state: Turn["state"] = "none";
   let records = 0;
   for (const line of path === null ? [] : linesFromEnd(path, MAX_BYTES_READ)) {
-    const { turn, role } = readLine(vendor, line);
+    const { turn, role } = readLine(format, line);
     if (turn) return { state: turn, offset };
     if (role === "unknown") state = "unreadable";
     if (++records >= MAX_RECORDS_READ) return { state: "unreadable", offset };

@@ -1,7 +1,7 @@
 import { linesOf } from "../transcript/scan.ts";
-import { readLine, VENDORS } from "../vendors/index.ts";
+import type { Reading } from "../vendors/format.ts";
+import { FORMATS, readLine } from "../vendors/formats.ts";
 import type { VendorName } from "../vendors/names.ts";
-import type { Reading } from "../vendors/vendor.ts";
 
 /** A session is worth recording from its first real prompt, or from this many lines that are not known bookkeeping. */
 export const THRESHOLD = 10;
@@ -18,7 +18,7 @@ export function crossesThreshold(vendor: VendorName, path: string | null): boole
   let weight = 0;
   let lines = 0;
   for (const line of path === null ? [] : linesOf(path)) {
-    weight += weightOf(readLine(VENDORS[vendor], line));
+    weight += weightOf(readLine(FORMATS[vendor], line));
     if (weight >= THRESHOLD || ++lines === MAX_LINES_READ_IN_A_HOOK) break;
   }
   return weight >= THRESHOLD;

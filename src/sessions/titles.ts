@@ -1,5 +1,5 @@
 import { mask } from "../redaction/mask.ts";
-import type { Entry } from "../vendors/vendor.ts";
+import type { Entry } from "../vendors/format.ts";
 import type { Title } from "./record.ts";
 
 const MAX_CHARS: Record<Title["source"], number> = { prompt: 80, agent: 120, user: 120 };

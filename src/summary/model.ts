@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { homeFolder } from "../base/home.ts";
 import { mask } from "../redaction/mask.ts";
-import { withoutSessionVariables } from "../vendors/index.ts";
+import { withoutSessionVariables } from "../vendors/environment.ts";
 import type { Vendor } from "../vendors/vendor.ts";
 import { runBounded } from "./bounded-run.ts";
 import { maskedExcerpt, oneLine } from "./excerpt.ts";

@@ -1,8 +1,8 @@
 import { fields, list, text } from "../base/loose.ts";
 import type { Cue } from "../sessions/record.ts";
 import { linesOf } from "../transcript/scan.ts";
-import { readLine } from "../vendors/index.ts";
-import type { Entry, Reading, Vendor } from "../vendors/vendor.ts";
+import type { Entry, Format, Reading } from "../vendors/format.ts";
+import { readLine } from "../vendors/formats.ts";
 import { maskedExcerpt } from "./excerpt.ts";
 
 /** What a summary is made from. All its text is masked, and its size does not grow with the session's. */
@@ -47,17 +47,17 @@ export interface RunEnd {
   cue?: Cue | null;
 }
 
-export function recapOfTranscript(vendor: Vendor, path: string, { until, cue }: RunEnd): Recap {
-  const recap = recapOfLines(vendor, linesOf(path, 0, until));
+export function recapOfTranscript(format: Format, path: string, { until, cue }: RunEnd): Recap {
+  const recap = recapOfLines(format, linesOf(path, 0, until));
   if (cue?.kind !== "prompted" || recap.ending?.kind !== "finished") return recap;
   // Writes lag hooks, so an agent can die with a whole turn in memory. Its file then ends on the turn before.
-  for (const line of linesOf(path, cue.transcriptSize, until)) if (readLine(vendor, line).turn === "open") return recap;
+  for (const line of linesOf(path, cue.transcriptSize, until)) if (readLine(format, line).turn === "open") return recap;
   return { ...recap, ending: { kind: "unwritten" } };
 }
 
-export function recapOfLines(vendor: Vendor, lines: Iterable<string>): Recap {
+export function recapOfLines(format: Format, lines: Iterable<string>): Recap {
   const builder = new RecapBuilder();
-  for (const line of lines) builder.read(readLine(vendor, line));
+  for (const line of lines) builder.read(readLine(format, line));
   return builder.finish();
 }
 

@@ -1,5 +1,5 @@
 import { fields, text } from "../base/loose.ts";
-import type { Entry, FileChange, Reading } from "./vendor.ts";
+import type { Entry, FileChange, Reading } from "./format.ts";
 
 /** A reading before it has its record's time. */
 export type Meaning = Omit<Reading, "timestamp">;

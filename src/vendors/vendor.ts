@@ -1,13 +1,9 @@
 import type { Identity } from "../process/identity.ts";
 import type { Ancestor } from "../process/table.ts";
-import type { VendorName } from "./names.ts";
+import type { Format } from "./format.ts";
 
-/** Everything that differs between agents. No reader throws on input that it does not recognise. */
-export interface Vendor {
-  name: VendorName;
-  /** As its makers write it, such as "Claude Code". */
-  displayName: string;
-
+/** An agent on this machine: its format, and its hooks, processes and files. No reader throws on input that it does not recognise. */
+export interface Vendor extends Format {
   /** Null for a payload that is not one of our lifecycle hooks, or that has no valid session id. */
   readHook(payload: unknown): HookReport | null;
   /** The durable agent process behind a hook. `ancestors` starts at the hook's parent. */
@@ -17,17 +13,10 @@ export interface Vendor {
   /** Where a conversation's transcript is now, if it is not at its last known path. */
   locateTranscript(conversation: Conversation, env: NodeJS.ProcessEnv): string | null;
 
-  /** Reads one line of a transcript, already parsed as JSON. */
-  readRecord(record: unknown): Reading;
-  /** A cheap test on a raw line: false means that `readRecord` would find no title in it. */
-  mayHoldTitle(line: string): boolean;
   /** A title that the agent keeps outside its transcript. */
   externalTitle(conversation: Conversation): string | null;
   /** What the live agent itself says that it is doing, where it publishes that. */
   reportedActivity(conversation: Conversation, agent: Identity): Activity | null;
-
-  /** The agent's own command that resumes a conversation, program first. `id` is dashless. */
-  resumeCommand(id: string): string[];
 
   /** Where the agent keeps its settings, honouring its own variable for that. */
   configFolder(env: NodeJS.ProcessEnv): string;
@@ -88,29 +77,3 @@ export type HookDetail =
   | { kind: "subagent_start"; agentId: string; agentType: string; agentTranscriptPath: string }
   | { kind: "subagent_stop"; agentId: string; agentType: string; agentTranscriptPath: string; lastMessage: string }
   | { kind: "end"; reason: string };
-
-/** What one transcript record means. */
-export interface Reading {
-  /** `bookkeeping` is what the agent writes with no turn behind it; `unknown` is anything not recognised. */
-  role: "conversation" | "bookkeeping" | "unknown";
-  /** Whether a turn is in flight after this record; null if the record does not say. */
-  turn: "open" | "closed" | null;
-  entries: Entry[];
-  timestamp: string | null;
-}
-
-/** `key` is set where an agent writes the same thing more than once: the last entry with a key replaces earlier ones. */
-export type Entry = { key?: string } & (
-  | { kind: "prompt"; text: string }
-  | { kind: "reply"; text: string }
-  | { kind: "tool_call"; callId: string; name: string; input: string; changes: FileChange[]; plan?: string }
-  | { kind: "tool_result"; callId: string; text: string; isError: boolean; agentId?: string }
-  /** Interruptions, API errors, compaction and the like. */
-  | { kind: "notice"; text: string; ending?: "interrupted" | "failed" }
-  | { kind: "title"; text: string; byUser: boolean }
-);
-
-export interface FileChange {
-  path: string;
-  how: "write" | "edit";
-}

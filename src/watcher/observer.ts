@@ -5,7 +5,7 @@ import { lastTurn } from "../sessions/activity.ts";
 import { gatherEvidence, goneHolders } from "../sessions/evidence.ts";
 import { type Evidence, isDeserted } from "../sessions/holders.ts";
 import type { Session } from "../sessions/record.ts";
-import { VENDORS } from "../vendors/index.ts";
+import { FORMATS } from "../vendors/formats.ts";
 import type { Observation } from "./decide.ts";
 
 /** A death is dated to its discovery only if the agent was seen alive this recently. */
@@ -45,7 +45,7 @@ export class Observer {
       evidence,
       quietMs: awake - this.changedAt,
       closedMs: awake - (this.closedAt ?? awake),
-      isTurnOpen: () => (this.turnOpen ??= lastTurn(VENDORS[vendor], transcriptPath).state === "open"),
+      isTurnOpen: () => (this.turnOpen ??= lastTurn(FORMATS[vendor], transcriptPath).state === "open"),
     };
   }
 }

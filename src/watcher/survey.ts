@@ -10,8 +10,9 @@ import { THRESHOLD, weightOf } from "../sessions/threshold.ts";
 import { givenTitles, titleFrom } from "../sessions/titles.ts";
 import type { SessionEvent } from "../sessions/transition.ts";
 import { type Chunk, Tailer } from "../transcript/tailer.ts";
-import { readLine, VENDORS } from "../vendors/index.ts";
-import type { Reading } from "../vendors/vendor.ts";
+import type { Reading } from "../vendors/format.ts";
+import { readLine } from "../vendors/formats.ts";
+import { VENDORS } from "../vendors/index.ts";
 
 const MAX_LINES_SEARCHED_FOR_TITLE = 2000;
 const READ_LIMITS = { maxLines: 50, maxBytes: 256 * 1024 };

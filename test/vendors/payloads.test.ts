@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { VENDORS, withoutSessionVariables } from "../../src/vendors/index.ts";
+import { withoutSessionVariables } from "../../src/vendors/environment.ts";
+import { VENDORS } from "../../src/vendors/index.ts";
 import { VENDOR_NAMES } from "../../src/vendors/names.ts";
 import { sampleHook, sampleJson } from "./samples.ts";
 

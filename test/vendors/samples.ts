@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
-import { readLine, VENDORS } from "../../src/vendors/index.ts";
+import { readLine } from "../../src/vendors/formats.ts";
+import { VENDORS } from "../../src/vendors/index.ts";
 import type { VendorName } from "../../src/vendors/names.ts";
 import { fixture } from "../support/sandbox.ts";
 

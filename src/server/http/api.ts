@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { VENDORS } from "../../vendors/index.ts";
+import { FORMATS } from "../../vendors/formats.ts";
 import { readPage } from "../conversation.ts";
 import { describeSession, type Filter, listSessions } from "../listing.ts";
 import type { Recorder } from "../recorder.ts";
@@ -73,7 +73,7 @@ export function apiRoutes(recorder: Recorder): Hono<Env> {
       return streamed(call, "application/json", recapPieces(db, stream));
     })
     .get("/sessions/:id/conversation", async (call) => {
-      const vendor = VENDORS[sessionOf(call).vendor];
+      const vendor = FORMATS[sessionOf(call).vendor];
       const from = countOf(call, "from");
       const line = from === null ? (countOf(call, "before") ?? Number.POSITIVE_INFINITY) : from - 1;
       return call.json(await readPage(db, vendor, streamOf(call), from === null ? "before" : "after", line));

@@ -1,8 +1,8 @@
 import type { Database } from "../../base/database.ts";
 import type { LiveActivity } from "../../protocol/views.ts";
-import { readLine, VENDORS } from "../../vendors/index.ts";
+import type { Entry, Reading } from "../../vendors/format.ts";
+import { FORMATS, readLine } from "../../vendors/formats.ts";
 import type { VendorName } from "../../vendors/names.ts";
-import type { Entry, Reading } from "../../vendors/vendor.ts";
 import { activityAfter, activityAfterSubagent } from "../activity.ts";
 import { storable } from "../requests.ts";
 import { readChunk } from "./lines.ts";
@@ -46,7 +46,7 @@ export function indexStep(db: Database, stream: number, now: number): IndexStep 
   if (!progress) return null;
   const readings = readChunk(db, stream, "after", progress.indexedLine, STEP_BYTES).map(({ number, body }) => ({
     line: number,
-    ...readLine(VENDORS[progress.vendor], body.toString()),
+    ...readLine(FORMATS[progress.vendor], body.toString()),
   }));
   const passages = readings.flatMap(({ line, entries, timestamp }) => {
     const place = { stream, line, timestamp: storable(timestamp ?? new Date(now).toISOString(), 40) };

@@ -1,25 +1,18 @@
-import { fields } from "../../base/loose.ts";
-import { toAgentId } from "../../protocol/ids.ts";
-import { dated } from "../reading.ts";
 import type { Vendor } from "../vendor.ts";
+import { format } from "./format.ts";
 import { HOOKS, readHook } from "./hooks.ts";
 import { findAgent, findConversation } from "./processes.ts";
-import { meaningOf } from "./records.ts";
 import { configFolder, externalTitle, locateTranscript } from "./rollouts.ts";
 import { summaryRun } from "./summary.ts";
 
 export const codex: Vendor = {
-  name: "codex",
-  displayName: "Codex",
+  ...format,
   readHook,
   findAgent,
   findConversation,
   locateTranscript,
-  readRecord: (record) => dated(meaningOf(fields(record)), record),
-  mayHoldTitle: () => false,
   externalTitle,
   reportedActivity: () => null,
-  resumeCommand: (id) => ["codex", "resume", toAgentId(id)],
   configFolder,
   hookSetup: {
     file: "hooks.json",

@@ -1,9 +1,7 @@
 import { fields } from "../../base/loose.ts";
-import { toAgentId } from "../../protocol/ids.ts";
 import { endOf, type HookReaders, notificationOf, promptOf, readPayload, startOf, stopOf } from "../payload.ts";
-import { dated } from "../reading.ts";
 import type { Vendor } from "../vendor.ts";
-import { meaningOf } from "./records.ts";
+import { format } from "./format.ts";
 import { configFolder, findAgent, findConversation, locateTranscript } from "./sessions.ts";
 import { summaryRun } from "./summary.ts";
 
@@ -16,17 +14,13 @@ const HOOKS: HookReaders = {
 };
 
 export const gemini: Vendor = {
-  name: "gemini",
-  displayName: "Gemini CLI",
+  ...format,
   readHook: (payload) => readPayload(payload, HOOKS),
   findAgent,
   findConversation,
   locateTranscript,
-  readRecord: (record) => dated(meaningOf(fields(record)), record),
-  mayHoldTitle: (line) => line.includes('"summary"'),
   externalTitle: () => null,
   reportedActivity: () => null,
-  resumeCommand: (id) => ["gemini", "--resume", toAgentId(id)],
   configFolder,
   hookSetup: {
     file: "settings.json",

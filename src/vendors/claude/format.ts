@@ -1,22 +1,32 @@
 import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
+import { toAgentId } from "../../protocol/ids.ts";
+import type { Entry, Format } from "../format.ts";
 import {
   bookkeeping,
   changeOf,
   compacted,
   conversation,
+  dated,
   failed,
   interrupted,
   type Meaning,
   titled,
   unknown,
 } from "../reading.ts";
-import type { Entry } from "../vendor.ts";
 
 const BOOKKEEPING =
   /^(mode|permission-mode|last-prompt|atis-latch|cost-state|tools-used|queue-operation|file-history-snapshot|declined-call|relocated|agent-name|progress|api-request(-route|-shape|-blob)?)$/;
 const EDITING_TOOL = /^(Edit|MultiEdit|NotebookEdit)$/;
 
-export function meaningOf(record: Fields): Meaning {
+export const format: Format = {
+  name: "claude",
+  displayName: "Claude Code",
+  readRecord: (record) => dated(meaningOf(fields(record)), record),
+  mayHoldTitle: (line) => line.includes('-title"') || line.includes('"leafUuid"'),
+  resumeCommand: (id) => ["claude", "--resume", toAgentId(id)],
+};
+
+function meaningOf(record: Fields): Meaning {
   switch (record.type) {
     case "user":
       return ofUser(record);

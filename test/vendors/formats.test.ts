@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readLine, VENDORS } from "../../src/vendors/index.ts";
+import { readLine } from "../../src/vendors/formats.ts";
+import { VENDORS } from "../../src/vendors/index.ts";
 import { VENDOR_NAMES } from "../../src/vendors/names.ts";
 import { fixture } from "../support/sandbox.ts";
 import { sampleLines, sampleReadings } from "./samples.ts";

@@ -1,15 +1,23 @@
 import { parseJson } from "../../base/json.ts";
 import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
-import { toWireId } from "../../protocol/ids.ts";
-import { bookkeeping, compacted, conversation, failed, interrupted, type Meaning, unknown } from "../reading.ts";
-import type { Entry, FileChange } from "../vendor.ts";
+import { toAgentId, toWireId } from "../../protocol/ids.ts";
+import type { Entry, FileChange, Format } from "../format.ts";
+import { bookkeeping, compacted, conversation, dated, failed, interrupted, type Meaning, unknown } from "../reading.ts";
 
 const BOOKKEEPING = /^(session_meta|turn_context|world_state|token_usage_record)$/;
 const BOOKKEEPING_EVENT = /^(token_count|thread_settings_applied|thread_name_updated|shutdown_complete)$/;
 const TURN_EVENT = /^(agent_message|agent_reasoning|context_compacted|item_\w+|\w+_(begin|end))$/;
 
+export const format: Format = {
+  name: "codex",
+  displayName: "Codex",
+  readRecord: (record) => dated(meaningOf(fields(record)), record),
+  mayHoldTitle: () => false,
+  resumeCommand: (id) => ["codex", "resume", toAgentId(id)],
+};
+
 /** Codex writes most things twice. Prompts are read from its events, and the model's output from its response items. */
-export function meaningOf(record: Fields): Meaning {
+function meaningOf(record: Fields): Meaning {
   if (record.type === "event_msg") return ofEvent(fields(record.payload));
   if (record.type === "response_item") return ofItem(fields(record.payload));
   if (record.type === "compacted") return compacted();

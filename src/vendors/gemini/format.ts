@@ -1,9 +1,28 @@
 import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
-import { bookkeeping, changeOf, conversation, failed, interrupted, type Meaning, titled, unknown } from "../reading.ts";
-import type { Entry } from "../vendor.ts";
+import { toAgentId } from "../../protocol/ids.ts";
+import type { Entry, Format } from "../format.ts";
+import {
+  bookkeeping,
+  changeOf,
+  conversation,
+  dated,
+  failed,
+  interrupted,
+  type Meaning,
+  titled,
+  unknown,
+} from "../reading.ts";
+
+export const format: Format = {
+  name: "gemini",
+  displayName: "Gemini CLI",
+  readRecord: (record) => dated(meaningOf(fields(record)), record),
+  mayHoldTitle: (line) => line.includes('"summary"'),
+  resumeCommand: (id) => ["gemini", "--resume", toAgentId(id)],
+};
 
 /** The file is a log of operations. A message is written again, under the same id, each time that it changes. */
-export function meaningOf(record: Fields): Meaning {
+function meaningOf(record: Fields): Meaning {
   const said = textOf(record.content);
   switch (record.type) {
     case "user":
