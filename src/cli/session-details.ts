@@ -1,5 +1,5 @@
-import type { Receipt } from "../sessions/receipt.ts";
-import type { Session } from "../sessions/record.ts";
+import type { Receipt } from "../sessions/inspect/receipt.ts";
+import type { Session } from "../sessions/model/record.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import { counted, serverName, size } from "./format.ts";
 import { toJson, type View } from "./session-view.ts";

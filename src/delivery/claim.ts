@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, isBusy } from "../base/database.ts";
-import { claim, holdsClaim, RENEW_EVERY_MS, releaseClaim, renewClaim } from "../sessions/claims.ts";
-import { pendingOf } from "../sessions/outbox.ts";
+import { claim, holdsClaim, RENEW_EVERY_MS, releaseClaim, renewClaim } from "../sessions/store/claims.ts";
+import { pendingOf } from "../sessions/store/outbox.ts";
 import { NotOurs } from "./errors.ts";
 
 const COMMIT_TRIES = 20;

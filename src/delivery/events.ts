@@ -1,6 +1,6 @@
 import { type Fields, fields } from "../base/loose.ts";
 import type { Repository } from "../protocol/wire.ts";
-import type { Owed, Session } from "../sessions/record.ts";
+import type { Owed, Session } from "../sessions/model/record.ts";
 import { Refused, Unavailable } from "./errors.ts";
 import type { Call } from "./http.ts";
 import type { Server } from "./server.ts";

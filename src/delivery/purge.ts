@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import { EXIT, Failure, messageOf } from "../base/errors.ts";
-import { forgetDeliveries } from "../sessions/prune.ts";
-import type { Session } from "../sessions/record.ts";
-import { getSession } from "../sessions/store.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { forgetDeliveries } from "../sessions/store/prune.ts";
+import { getSession } from "../sessions/store/sessions.ts";
 import { Claim } from "./claim.ts";
 import { NotOurs } from "./errors.ts";
 import { Server } from "./server.ts";

@@ -1,9 +1,9 @@
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
-import type { Session } from "../sessions/record.ts";
-import { apply } from "../sessions/store.ts";
-import { MAIN_STREAM, savedStream, saveStream } from "../sessions/streams.ts";
-import { givenTitles } from "../sessions/titles.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { givenTitles } from "../sessions/model/titles.ts";
+import { apply } from "../sessions/store/sessions.ts";
+import { MAIN_STREAM, savedStream, saveStream } from "../sessions/store/streams.ts";
 import type { Line } from "../transcript/tailer.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
 import type { Route } from "./channel.ts";

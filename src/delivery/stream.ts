@@ -1,6 +1,6 @@
 import { messageOf } from "../base/errors.ts";
 import { gapMarker, type Repository } from "../protocol/wire.ts";
-import type { Drain } from "../sessions/record.ts";
+import type { Drain } from "../sessions/model/record.ts";
 import { startingAt } from "../transcript/checkpoint.ts";
 import { sizeOf } from "../transcript/scan.ts";
 import { type Checkpoint, type Chunk, type Gap, type Line, Tailer } from "../transcript/tailer.ts";

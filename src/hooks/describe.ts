@@ -6,8 +6,8 @@ import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
 import { rememberToken } from "../delivery/tokens.ts";
 import { identify, lineage, probe } from "../process/probe.ts";
-import type { Hook } from "../sessions/hook-transition.ts";
-import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
+import type { Hook } from "../sessions/model/hook.ts";
+import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";
 import type { HookReport, Vendor } from "../vendors/vendor.ts";
 
 /** Longer texts are dropped, not cut: a cut could leave half a secret that masking no longer recognises. */

@@ -1,17 +1,17 @@
 import { type Database, isBusy } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import type { Hook } from "../sessions/hook-transition.ts";
-import { commitHook, prepareHook } from "../sessions/intake.ts";
-import { spoolHook, takeInSpool } from "../sessions/spool.ts";
-import { openState } from "../sessions/state-db.ts";
-import { getSession, isLive } from "../sessions/store.ts";
-import { reserveWatcher, startReservedWatcher } from "../sessions/watchers.ts";
-import { startRecovery, startRecoveryIfNeeded } from "../sessions/work.ts";
+import { startRecovery, startRecoveryIfNeeded } from "../recovery/work.ts";
+import type { Hook } from "../sessions/model/hook.ts";
+import { getSession, isLive } from "../sessions/store/sessions.ts";
+import { openState } from "../sessions/store/state-db.ts";
+import { reserveWatcher, startReservedWatcher } from "../sessions/store/watchers.ts";
 import { withoutSessionVariables } from "../vendors/environment.ts";
 import type { Vendor } from "../vendors/vendor.ts";
 import { describeHook } from "./describe.ts";
+import { commitHook, prepareHook } from "./intake.ts";
 import { readPayload } from "./payload.ts";
+import { spoolHook, takeInSpool } from "./spool.ts";
 
 /** The strictest agent gives an end hook one second in all. */
 const BUSY_TIMEOUT_MS = 250;

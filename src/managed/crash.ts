@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import type { Crash } from "../sessions/managed/record.ts";
+import type { Crash } from "../sessions/model/managed/record.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import type { VendorName } from "../vendors/names.ts";
 

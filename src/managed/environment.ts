@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { Failure } from "../base/errors.ts";
 import { readJsonIfAny, writeAtomically } from "../base/files.ts";
 import { ensureFolder, homeFolder } from "../base/home.ts";
-import { sideFolder } from "../sessions/managed/store.ts";
-import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
+import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";
+import { sideFolder } from "../sessions/store/managed.ts";
 import { withoutSessionVariables } from "../vendors/environment.ts";
 
 const FORMAT_VERSION = 1;

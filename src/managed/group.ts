@@ -3,8 +3,8 @@ import { attempt } from "../base/errors.ts";
 import { environmentOf } from "../process/details.ts";
 import { probe, processTable } from "../process/probe.ts";
 import type { ProcessRow } from "../process/table.ts";
-import type { Managed, ManagedSession } from "../sessions/managed/record.ts";
-import { LAUNCH_VARIABLE } from "../sessions/managed.ts";
+import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";
+import type { Managed, ManagedSession } from "../sessions/model/managed/record.ts";
 
 const LOOK_EVERY_MS = 50;
 const SAMPLE_MS = 400;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../base/database.ts";
 import { EXIT, Failure } from "../base/errors.ts";
-import type { ManagedSession, Message } from "../sessions/managed/record.ts";
+import type { ManagedSession, Message } from "../sessions/model/managed/record.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
 import { report } from "./records.ts";

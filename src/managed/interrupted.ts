@@ -1,8 +1,8 @@
 import type { Database } from "../base/database.ts";
 import { isFromEarlierBoot } from "../process/identity.ts";
 import { currentRealm } from "../process/probe.ts";
-import type { Session } from "../sessions/record.ts";
-import { listedSessions } from "../sessions/store.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { listedSessions } from "../sessions/store/sessions.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import { isEmpty } from "./conversation.ts";
 import { catchUp } from "./records.ts";

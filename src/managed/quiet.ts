@@ -1,9 +1,9 @@
 import { closeSync } from "node:fs";
 import { messageOf } from "../base/errors.ts";
 import { poll } from "../process/probe.ts";
-import { activityOf } from "../sessions/activity.ts";
-import { transcriptSize } from "../sessions/evidence.ts";
-import { guestsOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
+import { activityOf } from "../sessions/inspect/activity.ts";
+import { transcriptSize } from "../sessions/inspect/evidence.ts";
+import { guestsOf, type ManagedSession, type Sleep } from "../sessions/model/managed/record.ts";
 import { LF, openIfReadable, readAt } from "../transcript/open.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";

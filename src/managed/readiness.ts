@@ -1,5 +1,5 @@
-import { activityOf } from "../sessions/activity.ts";
-import type { Launch, ManagedSession } from "../sessions/managed/record.ts";
+import { activityOf } from "../sessions/inspect/activity.ts";
+import type { Launch, ManagedSession } from "../sessions/model/managed/record.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 

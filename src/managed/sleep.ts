@@ -1,7 +1,7 @@
 import type { Database } from "../base/database.ts";
-import { transcriptSize } from "../sessions/evidence.ts";
-import { destinationOf, type ManagedSession, type Sleep } from "../sessions/managed/record.ts";
-import { managedByKey } from "../sessions/managed/store.ts";
+import { transcriptSize } from "../sessions/inspect/evidence.ts";
+import { destinationOf, type ManagedSession, type Sleep } from "../sessions/model/managed/record.ts";
+import { managedByKey } from "../sessions/store/managed.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
 import { discoverConversation, isEmpty } from "./conversation.ts";

@@ -1,7 +1,7 @@
 import { poll } from "../process/probe.ts";
-import { isManaged, type ManagedSession } from "../sessions/managed/record.ts";
-import type { Session } from "../sessions/record.ts";
-import type { Status } from "../sessions/status.ts";
+import type { Status } from "../sessions/inspect/status.ts";
+import { isManaged, type ManagedSession } from "../sessions/model/managed/record.ts";
+import type { Session } from "../sessions/model/record.ts";
 import { obstacleToTyping } from "./readiness.ts";
 import { isLostWithBoot } from "./records.ts";
 import { hasPaneEnded } from "./stopping.ts";

@@ -1,12 +1,12 @@
 import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
+import { takeInSpool } from "../hooks/spool.ts";
 import { probe } from "../process/probe.ts";
 import { mask } from "../redaction/mask.ts";
-import { goneHolders } from "../sessions/evidence.ts";
-import { destinationOf, type ManagedSession, type Stopping } from "../sessions/managed/record.ts";
-import { managedByKey } from "../sessions/managed/store.ts";
-import { takeInSpool } from "../sessions/spool.ts";
+import { goneHolders } from "../sessions/inspect/evidence.ts";
+import { destinationOf, type ManagedSession, type Stopping } from "../sessions/model/managed/record.ts";
+import { managedByKey } from "../sessions/store/managed.ts";
 import { discoverConversation } from "./conversation.ts";
 import { crashOf } from "./crash.ts";
 import { endGroup } from "./group.ts";

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
-import { transcriptSize } from "../sessions/evidence.ts";
-import type { ManagedSession, Message } from "../sessions/managed/record.ts";
-import { managedByKey } from "../sessions/managed/store.ts";
+import { transcriptSize } from "../sessions/inspect/evidence.ts";
+import type { ManagedSession, Message } from "../sessions/model/managed/record.ts";
+import { managedByKey } from "../sessions/store/managed.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import { discoverConversation } from "./conversation.ts";
 import { confirmArrival, isCommand, markArrived, promptsSince } from "./inbox.ts";

@@ -5,19 +5,19 @@ import { type Lock, tryLock } from "../base/lock.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { Courier } from "../delivery/courier.ts";
 import { NotOurs } from "../delivery/errors.ts";
+import { startRecovery } from "../recovery/work.ts";
 import { openLog } from "../redaction/masked-log.ts";
-import { pendingOf } from "../sessions/outbox.ts";
-import type { Session } from "../sessions/record.ts";
-import { apply, getSession } from "../sessions/store.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { pendingOf } from "../sessions/store/outbox.ts";
+import { apply, getSession } from "../sessions/store/sessions.ts";
 import {
   countAttempt,
   finishSummaryJob,
   GENERATOR_LOCK,
   nextSummaryJob,
   type SummaryJob,
-} from "../sessions/summary-jobs.ts";
-import { watcherOf } from "../sessions/watchers.ts";
-import { startRecovery } from "../sessions/work.ts";
+} from "../sessions/store/summary-jobs.ts";
+import { watcherOf } from "../sessions/store/watchers.ts";
 import { type Summary, writeSummary } from "./write.ts";
 
 /** A job whose generator keeps dying is dropped. Only its first attempt may spend model tokens. */

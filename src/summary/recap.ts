@@ -1,5 +1,5 @@
 import { fields, list, text } from "../base/loose.ts";
-import type { Cue } from "../sessions/record.ts";
+import type { Cue } from "../sessions/model/record.ts";
 import { linesOf } from "../transcript/scan.ts";
 import type { Entry, Format, Reading } from "../vendors/format.ts";
 import { readLine } from "../vendors/formats.ts";

@@ -1,7 +1,7 @@
-import type { Evidence } from "../sessions/holders.ts";
-import { isDeserted } from "../sessions/holders.ts";
-import type { Session } from "../sessions/record.ts";
-import type { SessionEvent } from "../sessions/transition.ts";
+import type { Evidence } from "../sessions/model/holders.ts";
+import { isDeserted } from "../sessions/model/holders.ts";
+import type { Session } from "../sessions/model/record.ts";
+import type { SessionEvent } from "../sessions/model/transition.ts";
 
 /** Writes lag hooks. A run that ended with its agent still alive is settled after this much quiet, or this long at most. */
 export const SETTLE_QUIET_MS = 1500;

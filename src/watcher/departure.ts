@@ -1,11 +1,11 @@
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
-import { pendingOf } from "../sessions/outbox.ts";
-import { pruneDelisted } from "../sessions/prune.ts";
-import type { Session } from "../sessions/record.ts";
-import { getSession, isLive } from "../sessions/store.ts";
-import { isOwnSeat, vacateSeat } from "../sessions/watchers.ts";
-import { startRecovery } from "../sessions/work.ts";
+import { startRecovery } from "../recovery/work.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { pendingOf } from "../sessions/store/outbox.ts";
+import { pruneDelisted } from "../sessions/store/prune.ts";
+import { getSession, isLive } from "../sessions/store/sessions.ts";
+import { isOwnSeat, vacateSeat } from "../sessions/store/watchers.ts";
 import type { DeliveryLoop } from "./delivery-loop.ts";
 import type { RunKeeper } from "./run-keeper.ts";
 

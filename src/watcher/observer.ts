@@ -1,10 +1,10 @@
 import type { Database } from "../base/database.ts";
 import { AwakeClock } from "../process/awake-clock.ts";
 import { currentRealm } from "../process/probe.ts";
-import { lastTurn } from "../sessions/activity.ts";
-import { gatherEvidence, goneHolders } from "../sessions/evidence.ts";
-import { type Evidence, isDeserted } from "../sessions/holders.ts";
-import type { Session } from "../sessions/record.ts";
+import { lastTurn } from "../sessions/inspect/activity.ts";
+import { gatherEvidence, goneHolders } from "../sessions/inspect/evidence.ts";
+import { type Evidence, isDeserted } from "../sessions/model/holders.ts";
+import type { Session } from "../sessions/model/record.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import type { Observation } from "./decide.ts";
 

@@ -1,5 +1,5 @@
 import { Tripwire } from "../process/tripwire.ts";
-import type { Holder } from "../sessions/record.ts";
+import type { Holder } from "../sessions/model/record.ts";
 
 const BEAT_MS = 200;
 /** While a session is calm, it gets a glance about every second and a whole turn of the loop about every five. */

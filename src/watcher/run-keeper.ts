@@ -1,11 +1,11 @@
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
-import { isDeserted } from "../sessions/holders.ts";
-import type { Session } from "../sessions/record.ts";
-import { takeInSpool } from "../sessions/spool.ts";
-import { apply, refreshSession } from "../sessions/store.ts";
-import { isOwnSeat } from "../sessions/watchers.ts";
-import { startRecoveryIfNeeded } from "../sessions/work.ts";
+import { takeInSpool } from "../hooks/spool.ts";
+import { startRecoveryIfNeeded } from "../recovery/work.ts";
+import { isDeserted } from "../sessions/model/holders.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { apply, refreshSession } from "../sessions/store/sessions.ts";
+import { isOwnSeat } from "../sessions/store/watchers.ts";
 import { decide } from "./decide.ts";
 import { Observer } from "./observer.ts";
 import { Survey } from "./survey.ts";

@@ -1,5 +1,5 @@
-import type { Session } from "../sessions/record.ts";
-import { MAIN_STREAM } from "../sessions/streams.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { MAIN_STREAM } from "../sessions/store/streams.ts";
 import { ChangeWatch } from "../transcript/changes.ts";
 
 /** Watches a session's transcript and those of its running subagents for changes. */

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect } from "vitest";
 import { Database } from "../../src/base/database.ts";
 import { identify, probe } from "../../src/process/probe.ts";
-import type { Session } from "../../src/sessions/record.ts";
+import type { Session } from "../../src/sessions/model/record.ts";
 import { linesOf } from "../../src/transcript/scan.ts";
 import { readLine } from "../../src/vendors/formats.ts";
 import { VENDORS } from "../../src/vendors/index.ts";

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { AwakeClock } from "../../src/process/awake-clock.ts";
 import { currentRealm } from "../../src/process/probe.ts";
-import { closeRun, newSession } from "../../src/sessions/run.ts";
+import { closeRun, newSession } from "../../src/sessions/model/run.ts";
 import { decide, IDLE_IN_TURN_MS, IDLE_MS, SETTLE_LIMIT_MS, SETTLE_QUIET_MS } from "../../src/watcher/decide.ts";
 import { Observer } from "../../src/watcher/observer.ts";
 

@@ -1,8 +1,8 @@
 import { Option } from "commander";
 import { EXIT, Failure } from "../../base/errors.ts";
-import { findSession } from "../../sessions/find.ts";
-import { refusalOf } from "../../sessions/outbox.ts";
-import { openState } from "../../sessions/state-db.ts";
+import { findSession } from "../../sessions/store/find.ts";
+import { refusalOf } from "../../sessions/store/outbox.ts";
+import { openState } from "../../sessions/store/state-db.ts";
 import { generateNow, generateQueued } from "../../summary/generate.ts";
 import { command, mainOf } from "../command.ts";
 import { print } from "../terminal.ts";

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { logFiles } from "../../base/log.ts";
-import { findSession } from "../../sessions/find.ts";
-import { openState } from "../../sessions/state-db.ts";
+import { findSession } from "../../sessions/store/find.ts";
+import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { print, say } from "../terminal.ts";
 

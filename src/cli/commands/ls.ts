@@ -1,9 +1,9 @@
 import type { Database } from "../../base/database.ts";
-import { withReceipts } from "../../sessions/receipt.ts";
-import type { Session } from "../../sessions/record.ts";
-import { openState } from "../../sessions/state-db.ts";
-import { currentSessions, isLive, listedIds, listedSessions, selectSessions } from "../../sessions/store.ts";
-import { startRecoveryIfNeeded } from "../../sessions/work.ts";
+import { startRecoveryIfNeeded } from "../../recovery/work.ts";
+import { withReceipts } from "../../sessions/inspect/receipt.ts";
+import type { Session } from "../../sessions/model/record.ts";
+import { currentSessions, isLive, listedIds, listedSessions, selectSessions } from "../../sessions/store/sessions.ts";
+import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { age, counted, size, underHome } from "../format.ts";
 import { deliveryProblem, toJson, type View, viewsOf } from "../session-view.ts";

@@ -1,6 +1,6 @@
-import { findSession } from "../../sessions/find.ts";
-import { openState } from "../../sessions/state-db.ts";
-import { startRecoveryIfNeeded } from "../../sessions/work.ts";
+import { startRecoveryIfNeeded } from "../../recovery/work.ts";
+import { findSession } from "../../sessions/store/find.ts";
+import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { describeSession, detailsJson } from "../session-details.ts";
 import { viewsOf } from "../session-view.ts";

@@ -1,9 +1,9 @@
 import { messageOf } from "../../base/errors.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { openLog } from "../../redaction/masked-log.ts";
-import { openState } from "../../sessions/state-db.ts";
-import { getSession } from "../../sessions/store.ts";
-import { forgetWatcherTuning, takeSeat } from "../../sessions/watchers.ts";
+import { getSession } from "../../sessions/store/sessions.ts";
+import { openState } from "../../sessions/store/state-db.ts";
+import { forgetWatcherTuning, takeSeat } from "../../sessions/store/watchers.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import type { Main } from "../catalog.ts";
 

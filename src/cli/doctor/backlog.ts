@@ -1,8 +1,8 @@
 import type { Database } from "../../base/database.ts";
-import { isAgentGone } from "../../sessions/evidence.ts";
-import { withReceipts } from "../../sessions/receipt.ts";
-import { spooledFiles } from "../../sessions/spool.ts";
-import { selectSessions } from "../../sessions/store.ts";
+import { spooledFiles } from "../../hooks/spool.ts";
+import { isAgentGone } from "../../sessions/inspect/evidence.ts";
+import { withReceipts } from "../../sessions/inspect/receipt.ts";
+import { selectSessions } from "../../sessions/store/sessions.ts";
 import { counted } from "../format.ts";
 import { type Finding, finding } from "./finding.ts";
 

@@ -7,7 +7,7 @@ import { barOn } from "../../config/exclusion.ts";
 import { chooseServer, type Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { rememberToken } from "../../delivery/tokens.ts";
-import { openState } from "../../sessions/state-db.ts";
+import { openState } from "../../sessions/store/state-db.ts";
 import { checkBacklog } from "./backlog.ts";
 import { type Finding, finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";

@@ -3,7 +3,7 @@ import type { Database } from "../../base/database.ts";
 import { logFiles } from "../../base/log.ts";
 import { launcherPath, readPins } from "../../hooks/install/launcher.ts";
 import { hookStatus, hooksPath, isOnMachine, isOnPath } from "../../hooks/install/status.ts";
-import { lastHookAt } from "../../sessions/facts.ts";
+import { lastHookAt } from "../../sessions/store/facts.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import { age } from "../format.ts";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../base/database.ts";
 import { EXIT, exitCodeOf, Failure, messageOf } from "../../base/errors.ts";
-import { destinationOf, isManaged } from "../../sessions/managed/record.ts";
-import type { Session } from "../../sessions/record.ts";
-import { listedSessions } from "../../sessions/store.ts";
+import { destinationOf, isManaged } from "../../sessions/model/managed/record.ts";
+import type { Session } from "../../sessions/model/record.ts";
+import { listedSessions } from "../../sessions/store/sessions.ts";
 import { checkLaunchable, folderOf, labelOf, planLaunch } from "../conversation.ts";
 import { callerEnvironment } from "../environment.ts";
 import { interruptedSessions } from "../interrupted.ts";

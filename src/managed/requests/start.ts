@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure } from "../../base/errors.ts";
-import { lastHookAt } from "../../sessions/facts.ts";
-import { destinationOf, type ManagedSession } from "../../sessions/managed/record.ts";
-import { listedSessions } from "../../sessions/store.ts";
+import { destinationOf, type ManagedSession } from "../../sessions/model/managed/record.ts";
+import { lastHookAt } from "../../sessions/store/facts.ts";
+import { listedSessions } from "../../sessions/store/sessions.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import { LAUNCHERS } from "../../vendors/launchers.ts";
 import type { VendorName } from "../../vendors/names.ts";

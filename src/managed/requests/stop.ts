@@ -1,11 +1,11 @@
 import { EXIT, Failure } from "../../base/errors.ts";
 import { purgeFromServer } from "../../delivery/purge.ts";
-import { findSession } from "../../sessions/find.ts";
-import { isManaged, type ManagedSession } from "../../sessions/managed/record.ts";
-import { managedByKey } from "../../sessions/managed/store.ts";
-import { needsSupervisor } from "../../sessions/managed.ts";
-import type { Session } from "../../sessions/record.ts";
-import { getSession } from "../../sessions/store.ts";
+import { needsSupervisor } from "../../sessions/model/managed/events.ts";
+import { isManaged, type ManagedSession } from "../../sessions/model/managed/record.ts";
+import type { Session } from "../../sessions/model/record.ts";
+import { findSession } from "../../sessions/store/find.ts";
+import { managedByKey } from "../../sessions/store/managed.ts";
+import { getSession } from "../../sessions/store/sessions.ts";
 import { labelOf } from "../conversation.ts";
 import { tmuxNameOf } from "../pane.ts";
 import { follow, intend, supervise } from "../records.ts";

@@ -1,0 +1,49 @@
+import type { Database } from "../base/database.ts";
+import { gatherEvidence, transcriptSize } from "../sessions/inspect/evidence.ts";
+import { holds } from "../sessions/model/holders.ts";
+import type { Hook, HookEvent } from "../sessions/model/hook.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { setFact } from "../sessions/store/facts.ts";
+import { apply, getSession, liveSessions } from "../sessions/store/sessions.ts";
+import { takeManagedHook } from "./managed.ts";
+
+/** Looks at the world for a hook. This comes before the transaction, which then only decides and writes. */
+export function prepareHook(db: Database, hook: Hook): HookEvent {
+  const session = getSession(db, hook.report.id);
+  const transcriptPath = choosePath(session, hook);
+  const evidence = gatherEvidence(db, session, transcriptPath);
+  if (hook.spooledSize && transcriptPath === hook.report.transcriptPath) evidence.transcriptSize = hook.spooledSize;
+  return { type: "hook", hook, transcriptPath, evidence };
+}
+
+/** Commits a hook, and returns the ids of the records that it concerned. */
+export function commitHook(db: Database, event: HookEvent): string[] {
+  const { vendor, report, at } = event.hook;
+  return db.transaction(() => {
+    setFact(db, `last hook:${vendor}`, at);
+    const managed = takeManagedHook(db, event);
+    if (managed) return managed;
+    const superseded = supersede(db, event.hook);
+    apply(db, report.id, event);
+    return [...superseded, report.id];
+  });
+}
+
+/** A process that hosts one session at a time has left its old conversation when it shows up in a new one. */
+function supersede(db: Database, { report, agent, at }: Hook): string[] {
+  if (!agent || agent.sessionLock !== null || (report.kind !== "start" && report.kind !== "prompt")) return [];
+  const left = liveSessions(db).filter(
+    ({ id, run, managed, loneSubagent }) => id !== report.id && !managed && !loneSubagent && holds(run, agent.process),
+  );
+  for (const { id } of left) apply(db, id, { type: "superseded", process: agent.process, at });
+  return left.map(({ id }) => id);
+}
+
+/** On a resume, agents name a path that does not exist or a throwaway file, so a start never displaces a real transcript. */
+function choosePath(session: Session | null, { report }: Hook): string | null {
+  const known = session?.transcriptPath ?? null;
+  const named = report.transcriptPath;
+  if (named === null || named === known) return known;
+  if (transcriptSize(known) === 0) return named;
+  return report.kind !== "start" && transcriptSize(named) > 0 ? named : known;
+}

@@ -1,0 +1,51 @@
+import type { Database } from "../base/database.ts";
+import { isSameProcess } from "../process/identity.ts";
+import { poll } from "../process/probe.ts";
+import type { Hook, HookEvent } from "../sessions/model/hook.ts";
+import { needsSupervisor } from "../sessions/model/managed/events.ts";
+import type { ManagedSession } from "../sessions/model/managed/record.ts";
+import { applyManaged, managedByKey } from "../sessions/store/managed.ts";
+import { apply, getSession } from "../sessions/store/sessions.ts";
+
+/**
+ * Called inside the hook's transaction. Returns the ids of the records that it changed if the hook is a managed
+ * session's to take, or null to have it taken as an observed session's.
+ */
+export function takeManagedHook(db: Database, event: HookEvent): string[] | null {
+  const { id, kind } = event.hook.report;
+  const owner = launcherOf(db, event.hook);
+  const named = getSession(db, id);
+  if (!owner) {
+    if (!named?.managed) return null;
+    applyManaged(db, id, { agent: { type: "guest", event } });
+    return [id];
+  }
+  if (owner.id === id) {
+    applyManaged(db, id, { agent: { type: "own", event } });
+    return [id];
+  }
+  // Codex ends every conversation that it ever had when it quits.
+  if (kind !== "start" && kind !== "prompt") return [];
+  if (named && needsSupervisor(named)) {
+    applyManaged(db, owner.id, { agent: { type: "strayed", event } });
+    applyManaged(db, id, { agent: { type: "guest", event } });
+  } else {
+    apply(db, owner.id, { type: "managed", event: { agent: { type: "left", event } } });
+    applyManaged(db, id, { agent: { type: "followed", from: owner, event } });
+  }
+  return [owner.id, id];
+}
+
+/** The session that launched this hook's agent. An agent nested in it inherits the variable, but is not that agent. */
+function launcherOf(db: Database, { launch: label, vendor, agent, report }: Hook): ManagedSession | null {
+  const [key, number, pid] = label?.split(":") ?? [];
+  const session = key ? managedByKey(db, key) : null;
+  const launch = session?.managed.launch;
+  if (!session || !launch || session.vendor !== vendor || session.managed.launches !== Number(number)) return null;
+  const isSameConversation = report.id === session.id;
+  if (!agent) return isSameConversation || launch.firstHookAt === null ? session : null;
+  if (agent.process.pid === Number(pid) || (launch.agent && isSameProcess(launch.agent, agent.process))) return session;
+  // Behind a shim the agent has a PID of its own, and is known by being the first to speak. Gemini also replaces itself.
+  const isVacant = !launch.agent || (poll(launch.agent) === "gone" && report.kind === "start");
+  return isVacant && agent.sessionLock === null && (isSameConversation || !agent.headless) ? session : null;
+}

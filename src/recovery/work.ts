@@ -1,0 +1,43 @@
+import type { Database } from "../base/database.ts";
+import { tryLock } from "../base/lock.ts";
+import { spooledFiles } from "../hooks/spool.ts";
+import { spawnDetached } from "../process/spawn.ts";
+import { isAgentGone } from "../sessions/inspect/evidence.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { isNeglected, LEASE_MS } from "../sessions/store/claims.ts";
+import { debtors } from "../sessions/store/outbox.ts";
+import { liveSessions } from "../sessions/store/sessions.ts";
+import { isGeneratorRunning, nextSummaryJob } from "../sessions/store/summary-jobs.ts";
+import { watcherOf } from "../sessions/store/watchers.ts";
+
+/** Held by the one `recover --wait` of this home. */
+export const RECOVERY_LOCK = "recovery";
+
+/** Whether a run should have been closed or settled by now, had its watcher been working. */
+export function isOverdue({ run, managed }: Session): boolean {
+  if (run.end) return !run.end.settled && (isAgentGone(run) || Math.abs(Date.now() - run.end.endedAt) > LEASE_MS);
+  return !managed && isAgentGone(run);
+}
+
+/** The cheap check: is anything left that no live process is taking care of? */
+export function hasWorkForRecovery(db: Database): boolean {
+  // In the order in which work moves from one kind to the next, so that none slips between two looks.
+  return (
+    spooledFiles().length > 0 ||
+    liveSessions(db).some((session) => !watcherOf(db, session.id) || isOverdue(session)) ||
+    [...debtors(db)].some(([id, since]) => !watcherOf(db, id) || isNeglected(db, id, since)) ||
+    (nextSummaryJob(db) !== null && !isGeneratorRunning())
+  );
+}
+
+/** A running recovery looks for work once more after it lets go of its lock, so work committed before this call is seen. */
+export function startRecovery(env?: NodeJS.ProcessEnv): void {
+  const lock = tryLock(RECOVERY_LOCK);
+  if (!lock) return;
+  lock.release();
+  spawnDetached(["recover", "--wait", "--background"], { env });
+}
+
+export function startRecoveryIfNeeded(db: Database, env?: NodeJS.ProcessEnv): void {
+  if (hasWorkForRecovery(db)) startRecovery(env);
+}

@@ -1,0 +1,55 @@
+import { type Identity, isFromEarlierBoot, isSameProcess } from "../../process/identity.ts";
+import type { Realm } from "../../process/table.ts";
+import type { Holder, Run, Step } from "./record.ts";
+import { closeRun, cross, type Ending, type Opening, openNextRun, PARENT_EXITED } from "./run.ts";
+
+/** What was seen of a session just before a transition. "Gone" is for ever, so it cannot go stale. */
+export interface Evidence {
+  realm: Realm;
+  gone: Identity[];
+  /** When the run was last known alive. */
+  lastAliveAt: number;
+  transcriptSize: number;
+  /** The run is over, and its transcript crossed the threshold before any watcher saw it. */
+  crossedUnseen?: boolean;
+}
+
+export function holds(run: Run, process: Identity): boolean {
+  return run.holders.some((holder) => isSameProcess(holder.process, process));
+}
+
+function remaining(run: Run, leavers: Identity[]): Holder[] {
+  return run.holders.filter((holder) => !leavers.some((leaver) => isSameProcess(holder.process, leaver)));
+}
+
+/** Whether no process is left of a run. With no process to watch, only a reboot proves that. */
+export function isDeserted(run: Run, { gone, realm }: Pick<Evidence, "gone" | "realm">): boolean {
+  return run.holders.length > 0 ? remaining(run, gone).length === 0 : isFromEarlierBoot(run.realm, realm);
+}
+
+/** A run ends when its last holder leaves. */
+export function leave(step: Step, leavers: Identity[], ending: Ending): void {
+  const { run } = step.session;
+  if (run.end || run.holders.length === 0) return;
+  const staying = remaining(run, leavers);
+  if (staying.length > 0) run.holders = staying;
+  else closeRun(step, ending);
+}
+
+export function dropGoneHolders(step: Step, evidence: Evidence): void {
+  const { run } = step.session;
+  const cause = isFromEarlierBoot(run.realm, evidence.realm) ? "reboot" : "agent_gone";
+  const ending: Ending = { at: evidence.lastAliveAt, cause, reason: PARENT_EXITED };
+  if (isDeserted(run, evidence)) closeRun(step, ending);
+  else leave(step, evidence.gone, ending);
+}
+
+/** Makes the opening's holder hold the conversation: beside the live holders if there are any, else in a new run. */
+export function join(step: Step, opening: Opening, evidence: Evidence): void {
+  const { holder } = opening;
+  const isHolder = (): boolean => holder !== null && holds(step.session.run, holder.process);
+  if (evidence.crossedUnseen) cross(step);
+  if (!isHolder()) dropGoneHolders(step, evidence);
+  openNextRun(step, opening, evidence.transcriptSize);
+  if (holder && !isHolder()) step.session.run.holders.push(holder);
+}

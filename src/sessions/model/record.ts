@@ -1,0 +1,133 @@
+import type { Identity } from "../../process/identity.ts";
+import type { Realm } from "../../process/table.ts";
+import type { VendorName } from "../../vendors/names.ts";
+import type { Managed } from "./managed/events.ts";
+
+/** `lost` is missing because it is never stored: it is a running record whose agent is gone. */
+export type State = "starting" | "running" | "stopping" | "ended" | "parked" | "hibernated" | "crashed";
+
+/** One conversation. This is stored as JSON in state.db, so a change to it is a change of that format. */
+export interface Session {
+  /** The conversation's id, dashless. A lone subagent's record is `<session>.<agent>`. */
+  id: string;
+  /** Raised by every transition that changes the record. */
+  rev: number;
+  vendor: VendorName;
+  state: State;
+  name: string | null;
+  title: Title | null;
+  cwd: string;
+  transcriptPath: string | null;
+  createdAt: number;
+  /** A delisted record stays for what it still owes, and for its line numbers should the conversation come back. */
+  listed: boolean;
+  /** Sticky: nothing more of this conversation is ever sent. */
+  excluded: boolean;
+  /** Sticky: the transcript has crossed the threshold. */
+  crossed: boolean;
+  /** Only headless agents have held it, so a clean end delists it. */
+  oneShot: boolean;
+  /** Set by `watch --agent-id`: only this subagent's lines are sent, and no start or end. */
+  loneSubagent: { sessionId: string; agentId: string } | null;
+  /** The current run, or the last one. */
+  run: Run;
+  summary: string | null;
+  managed: Managed | null;
+}
+
+export interface Title {
+  text: string;
+  source: "prompt" | "agent" | "user";
+}
+
+/** One life of a conversation. Times are milliseconds since the epoch. */
+export interface Run {
+  number: number;
+  /** `BUILTIN`, or a base URL. */
+  server: string;
+  source: string;
+  model: string | null;
+  startedAt: number;
+  /** When a hook last came from its agent. */
+  lastSeenAt: number;
+  realm: Realm;
+  /** The processes that hold the conversation; none if it is unmonitored. The last to leave stays here. */
+  holders: Holder[];
+  /** Its start is in the outbox or delivered, so it owes an end. */
+  announced: boolean;
+  sendsTitles: boolean;
+  /** Those whose stop is not in the outbox yet. */
+  subagents: Subagent[];
+  /** The last hook that said something about the turn. */
+  cue: Cue | null;
+  /** As of the last turn's end. */
+  backgroundTasks: number;
+  schedules: number;
+  /** When its watcher last got SIGTERM, which a shutdown sends to every process. */
+  watcherTerminatedAt: number | null;
+  end: End | null;
+}
+
+export interface Holder {
+  process: Identity;
+  /** Set when the process hosts many sessions: this one is held only while the file exists. */
+  sessionLock: string | null;
+}
+
+export interface Subagent {
+  id: string;
+  type: string;
+  transcriptPath: string;
+  stop: { at: number; lastMessage: string } | null;
+}
+
+export interface Cue {
+  kind: "resumed" | "prompted" | "asking" | "stopped";
+  at: number;
+  /** What the transcript holds beyond this size is newer than the cue. */
+  transcriptSize: number;
+}
+
+export type EndCause = "hook" | "agent_gone" | "reboot" | "idle" | "server" | "lastword";
+
+export interface End {
+  cause: EndCause;
+  /** As the server knows it. */
+  reason: string;
+  /** Why, where `reason` is `other` for want of a better word. */
+  detail: string | null;
+  /** Part of the end's identity on the server, so it never changes. */
+  endedAt: number;
+  /** The last writes are in, and what the run owes is in the outbox. */
+  settled: boolean;
+}
+
+/** How far a stream is sent before its end. */
+export interface Drain {
+  /** Lines that start before this offset. */
+  until: number;
+  /** The writer is done, so an unterminated last line will not be finished. */
+  final: boolean;
+  /** How long the transcript was last seen to be. If it is gone when its turn comes, the rest of this is a gap. */
+  seenBytes?: number;
+}
+
+/** An event in the outbox. It carries its own run's facts, because a later run may replace them in the record. */
+export type Owed = { run: number; server: string; cwd: string; transcriptPath: string } & OwedDetail;
+
+export type OwedDetail =
+  | { kind: "start"; startedAt: number; source: string; model: string | null }
+  | { kind: "title"; title: Title }
+  | { kind: "stop"; lastMessage: string }
+  | { kind: "notification"; message: string; notificationType: string }
+  | { kind: "subagent_start"; subagent: Subagent }
+  /** Without `post`, the stream is only drained and its link disposed of. */
+  | { kind: "subagent_stop"; subagent: Subagent; post: boolean }
+  | { kind: "end"; end: End; drain: Drain; cue: Cue | null; post: boolean }
+  | { kind: "summary"; content: string; model: string | null; endedAt: number | null };
+
+/** A transition in the making: a private copy of the record, and what the change owes to the server. */
+export interface Step {
+  session: Session;
+  owed: Owed[];
+}

@@ -1,0 +1,163 @@
+import type { Realm } from "../../process/table.ts";
+import type { VendorName } from "../../vendors/names.ts";
+import type { Conversation } from "../../vendors/vendor.ts";
+import type { Drain, EndCause, Holder, OwedDetail, Run, Session, Step, Subagent, Title } from "./record.ts";
+
+// The moves that every transition is made of. Each is safe to repeat, and none looks at the world.
+
+export interface Opening {
+  at: number;
+  server: string;
+  source: string;
+  realm: Realm;
+  holder: Holder | null;
+  model?: string | null;
+  sendsTitles?: boolean;
+}
+
+export interface Ending {
+  at: number;
+  cause: EndCause;
+  reason: string;
+  detail?: string;
+}
+
+export const PARENT_EXITED = "parent_exited";
+
+/** An ending for which the wire format has no reason of its own. */
+export function endedByLastword(detail: string, at: number): Ending {
+  return { at, cause: "lastword", reason: "other", detail };
+}
+
+export function newSession(vendor: VendorName, { id, cwd, transcriptPath }: Conversation, opening: Opening): Session {
+  return {
+    id,
+    rev: 0,
+    vendor,
+    state: "running",
+    name: null,
+    title: null,
+    cwd,
+    transcriptPath,
+    createdAt: opening.at,
+    listed: true,
+    excluded: false,
+    crossed: false,
+    oneShot: false,
+    loneSubagent: null,
+    run: newRun(1, opening),
+    summary: null,
+    managed: null,
+  };
+}
+
+function newRun(number: number, { at, server, source, realm, holder, model = null, sendsTitles = true }: Opening): Run {
+  return {
+    number,
+    server,
+    source,
+    model,
+    startedAt: at,
+    lastSeenAt: at,
+    realm,
+    holders: holder ? [holder] : [],
+    announced: false,
+    sendsTitles,
+    subagents: [],
+    cue: null,
+    backgroundTasks: 0,
+    schedules: 0,
+    watcherTerminatedAt: null,
+    end: null,
+  };
+}
+
+/** Starts the next run of a closed one. The old run is settled first, so its end is queued before the new start. */
+export function openNextRun(step: Step, opening: Opening, transcriptSize: number): void {
+  const { session } = step;
+  const previous = session.run;
+  if (!previous.end) return;
+  settle(step, drainTo(transcriptSize, true));
+  // The server tells runs apart by their times, so they must rise even if the clock does not.
+  session.run = newRun(previous.number + 1, { ...opening, at: Math.max(opening.at, previous.end.endedAt + 1) });
+  session.listed = session.loneSubagent === null;
+  if (!session.managed) session.state = "running";
+  announce(step);
+}
+
+export function cross(step: Step): void {
+  step.session.crossed = true;
+  announce(step);
+}
+
+/** Queues the run's start, once the transcript has crossed the threshold. Until then nothing at all is owed. */
+export function announce(step: Step): void {
+  const { run, crossed, excluded, loneSubagent, title } = step.session;
+  if (run.announced || run.end?.settled || !crossed || excluded) return;
+  run.announced = true;
+  if (loneSubagent) return;
+  owe(step, { kind: "start", startedAt: run.startedAt, source: run.source, model: run.model });
+  if (title && run.sendsTitles) owe(step, { kind: "title", title });
+  for (const subagent of run.subagents) owe(step, { kind: "subagent_start", subagent });
+}
+
+/** The first cause wins. A managed session's state is left to its own transitions. */
+export function closeRun({ session }: Step, { at, cause, reason, detail }: Ending): void {
+  const { run } = session;
+  if (run.end) return;
+  run.end = { cause, reason, detail: detail ?? null, endedAt: Math.max(at, run.startedAt + 1), settled: false };
+  if (!session.managed) session.state = "ended";
+}
+
+/** The drain of a session that has become excluded. */
+export const NOTHING_MORE: Drain = { until: 0, final: false };
+
+/** A transcript with no size has been moved or deleted, and a watcher may still have it open: all of it is sent. */
+export function drainTo(transcriptSize: number, final: boolean): Drain {
+  return { until: transcriptSize || Number.MAX_SAFE_INTEGER, final, seenBytes: transcriptSize };
+}
+
+/** Queues what a closed run owes: its subagents' stops, then its end. */
+export function settle(step: Step, drain: Drain): void {
+  const { session } = step;
+  const { end, subagents, cue } = session.run;
+  if (!end || end.settled) return;
+  const post = end.cause !== "server" && !session.loneSubagent;
+  for (const subagent of subagents) finishSubagent(step, subagent, post);
+  end.settled = true;
+  owe(step, { kind: "end", end, drain, cue, post });
+  const leavesNothingToSee = !session.crossed && session.name === null;
+  if (!session.managed && (leavesNothingToSee || (session.oneShot && end.cause === "hook"))) session.listed = false;
+}
+
+export function finishSubagent(step: Step, subagent: Subagent, post: boolean = true): void {
+  const { run } = step.session;
+  run.subagents = run.subagents.filter(({ id }) => id !== subagent.id);
+  owe(step, { kind: "subagent_stop", subagent, post });
+}
+
+const TITLE_RANK: Record<Title["source"], number> = { prompt: 0, agent: 1, user: 2 };
+
+/** The first prompt's title holds until the agent has a better one, and that until the user gives one. */
+export function retitle(step: Step, title: Title): void {
+  const { session } = step;
+  const current = session.title;
+  if (current && (title.source === "prompt" || TITLE_RANK[title.source] < TITLE_RANK[current.source])) return;
+  session.title = title;
+  if (session.run.sendsTitles && title.text !== current?.text) owe(step, { kind: "title", title });
+}
+
+/** Adds to the outbox, unless the server has never heard of this run. */
+export function owe({ session, owed }: Step, detail: OwedDetail): void {
+  const { run, cwd, transcriptPath } = session;
+  if (!run.announced) return;
+  owed.push({ run: run.number, server: run.server, cwd, transcriptPath: transcriptPath ?? "", ...detail });
+}
+
+/** Recording stops here. A run that the server knows of still gets its end, and a managed session is still supervised. */
+export function keepUnrecorded(step: Step, barred: "excluded" | "paused", at: number, transcriptSize: number): void {
+  const { session } = step;
+  session.excluded ||= barred === "excluded";
+  closeRun(step, endedByLastword(barred, at));
+  settle(step, session.excluded ? NOTHING_MORE : { until: transcriptSize, final: false });
+}

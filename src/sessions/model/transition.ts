@@ -1,0 +1,132 @@
+import type { Identity } from "../../process/identity.ts";
+import type { VendorName } from "../../vendors/names.ts";
+import type { Conversation } from "../../vendors/vendor.ts";
+import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
+import { bar, type HookEvent, sessionFromHook, takeHook } from "./hook.ts";
+import { type ManagedEvent, sessionFromManagedEvent, takeManagedEvent } from "./managed/events.ts";
+import type { Drain, Owed, OwedDetail, Session, Step, Title } from "./record.ts";
+import {
+  announce,
+  closeRun,
+  cross,
+  type Ending,
+  endedByLastword,
+  finishSubagent,
+  newSession,
+  type Opening,
+  retitle,
+  settle,
+} from "./run.ts";
+
+/** `lastword watch` was pointed at a conversation. */
+export interface WatchEvent {
+  type: "watch";
+  vendor: VendorName;
+  conversation: Conversation;
+  loneSubagent: Session["loneSubagent"];
+  isExcluded: boolean;
+  opening: Opening;
+  evidence: Evidence;
+}
+
+/** Reports about one run. They change nothing once a later run has started. */
+type RunEvent = { run: number } & (
+  | { type: "holders_gone"; evidence: Evidence }
+  | { type: "ended"; ending: Ending }
+  | { type: "settled"; drain: Drain }
+  | { type: "subagent_settled"; agentId: string }
+  | { type: "watcher_terminated"; at: number }
+);
+
+export type SessionEvent =
+  | HookEvent
+  | WatchEvent
+  | RunEvent
+  | { type: "managed"; event: ManagedEvent }
+  /** Its process has gone on to another conversation. */
+  | { type: "superseded"; process: Identity; at: number }
+  | { type: "crossed" }
+  | { type: "titled"; title: Title }
+  | { type: "moved"; from: string | null; to: string }
+  | { type: "summarised"; summary: Owed & Extract<OwedDetail, { kind: "summary" }> };
+
+/** The one way a record changes. Pure: returns null if the event changes nothing, and never alters `before`. */
+export function transition(before: Session | null, event: SessionEvent): Step | null {
+  const original = JSON.stringify(before);
+  const session = (JSON.parse(original) as Session | null) ?? create(event);
+  if (!session) return null;
+  const step: Step = { session, owed: [] };
+  take(step, event);
+  if (step.owed.length === 0 && JSON.stringify(session) === original) return null;
+  session.rev++;
+  return step;
+}
+
+function create(event: SessionEvent): Session | null {
+  if (event.type === "hook") return sessionFromHook(event);
+  if (event.type === "managed") return sessionFromManagedEvent(event.event);
+  if (event.type !== "watch") return null;
+  const { vendor, conversation, opening, loneSubagent } = event;
+  return { ...newSession(vendor, conversation, opening), loneSubagent, listed: !loneSubagent, crossed: !!loneSubagent };
+}
+
+function take(step: Step, event: SessionEvent): void {
+  const { session } = step;
+  if ("run" in event && event.run !== session.run.number) return;
+  switch (event.type) {
+    case "hook":
+      takeHook(step, event);
+      break;
+    case "watch":
+      takeWatch(step, event);
+      break;
+    case "managed":
+      takeManagedEvent(step, event.event);
+      break;
+    case "holders_gone":
+      dropGoneHolders(step, event.evidence);
+      break;
+    case "superseded":
+      leave(step, [event.process], endedByLastword("superseded", event.at));
+      break;
+    case "ended":
+      closeRun(step, event.ending);
+      break;
+    case "settled":
+      settle(step, event.drain);
+      break;
+    case "subagent_settled": {
+      const subagent = session.run.subagents.find(({ id }) => id === event.agentId);
+      if (subagent?.stop) finishSubagent(step, subagent);
+      break;
+    }
+    case "watcher_terminated":
+      session.run.watcherTerminatedAt = event.at;
+      break;
+    case "crossed":
+      cross(step);
+      break;
+    case "titled":
+      if (!session.excluded) retitle(step, event.title);
+      break;
+    case "moved":
+      if (session.transcriptPath === event.from) session.transcriptPath = event.to;
+      break;
+    case "summarised":
+      if (session.excluded) break;
+      session.summary = event.summary.content;
+      step.owed.push(event.summary);
+      break;
+  }
+}
+
+function takeWatch(step: Step, { conversation, isExcluded, opening, evidence }: WatchEvent): void {
+  if (isExcluded) {
+    bar(step, true, opening.at, evidence);
+    return;
+  }
+  step.session.transcriptPath = conversation.transcriptPath;
+  step.session.cwd = conversation.cwd;
+  join(step, opening, evidence);
+  announce(step);
+}

@@ -1,0 +1,26 @@
+import type { Database } from "../../base/database.ts";
+import type { VendorName } from "../../vendors/names.ts";
+
+/** Small values that belong to no session. */
+export interface Facts {
+  [lastHook: `last hook:${string}`]: number;
+  [takenIn: `spool:${string}`]: true;
+  "model summaries": { day: string; count: number };
+}
+
+export function getFact<Name extends keyof Facts>(db: Database, name: Name): Facts[Name] | null {
+  const row = db.get<{ value: string }>("SELECT value FROM facts WHERE name = ?", name);
+  return row ? JSON.parse(row.value) : null;
+}
+
+export function setFact<Name extends keyof Facts>(db: Database, name: Name, value: Facts[Name]): void {
+  db.run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, JSON.stringify(value));
+}
+
+export function forgetFact(db: Database, name: keyof Facts): void {
+  db.run("DELETE FROM facts WHERE name = ?", name);
+}
+
+export function lastHookAt(db: Database, vendor: VendorName): number | null {
+  return getFact(db, `last hook:${vendor}`);
+}

@@ -1,0 +1,35 @@
+import type { Database } from "../../base/database.ts";
+import { EXIT, Failure } from "../../base/errors.ts";
+import type { Session } from "../model/record.ts";
+import { isLive, listedSessions } from "./sessions.ts";
+
+const MAX_CANDIDATES_SHOWN = 5;
+
+/** The listed session that a user means by a name, an id with or without dashes, or the start of an id. */
+export function findSession(db: Database, text: string): Session {
+  const matches = matching(listedSessions(db), text);
+  const [only] = matches;
+  if (!only) throw new Failure(`No session matches "${text}". \`lastword ls --all\` lists them.`);
+  if (matches.length === 1) return only;
+  const ids = matches.slice(0, MAX_CANDIDATES_SHOWN).map(({ id }) => id);
+  throw new Failure(
+    `"${text}" matches ${matches.length} sessions (${ids.join(", ")}). Give more of the id.`,
+    EXIT.failed,
+  );
+}
+
+function matching(sessions: Session[], text: string): Session[] {
+  const prefix = text.replaceAll("-", "").toLowerCase();
+  const named = sessions.filter(({ name }) => name === text);
+  // An agent carries its name over to the next conversation, so a name prefers the session that is still in use.
+  const guesses = [
+    named.filter(({ managed }) => managed),
+    named.filter(isLive),
+    named,
+    sessions.filter(({ id }) => id.toLowerCase() === prefix),
+    sessions.filter(({ id }) => prefix !== "" && id.toLowerCase().startsWith(prefix)),
+    // `run` may have printed a provisional id, which must go on working once the conversation has its own.
+    sessions.filter(({ managed }) => prefix !== "" && managed?.key.startsWith(prefix)),
+  ];
+  return guesses.find((guess) => guess.length > 0) ?? [];
+}

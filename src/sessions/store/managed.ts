@@ -1,0 +1,29 @@
+import { rmSync } from "node:fs";
+import type { Database } from "../../base/database.ts";
+import { homePath } from "../../base/home.ts";
+import { type ManagedEvent, needsSupervisor } from "../model/managed/events.ts";
+import { isManaged, type ManagedSession } from "../model/managed/record.ts";
+import type { Session } from "../model/record.ts";
+import { apply, getSession, selectSessions } from "./sessions.ts";
+
+/** Holds a session's environment and the files of its launches. */
+export function sideFolder(key: string): string {
+  return homePath("managed", key);
+}
+
+/** The record of whichever conversation the session is in now. */
+export function managedByKey(db: Database, key: string): ManagedSession | null {
+  return selectSessions(db, "managed_key = ?", key).find(isManaged) ?? null;
+}
+
+/** Commits an event. The side folder holds secrets, so it goes as soon as no launch can come without a new caller. */
+export function applyManaged(db: Database, id: string, event: ManagedEvent): Session | null {
+  return db.transaction(() => {
+    const key = getSession(db, id)?.managed?.key;
+    const after = apply(db, id, { type: "managed", event });
+    const owner = key === undefined ? null : managedByKey(db, key);
+    const isNeeded = owner && (needsSupervisor(owner) || owner.state === "hibernated");
+    if (key !== undefined && !isNeeded) rmSync(sideFolder(key), { recursive: true, force: true });
+    return after;
+  });
+}

@@ -1,0 +1,76 @@
+import type { Database } from "../../base/database.ts";
+import { needsSupervisor } from "../model/managed/events.ts";
+import type { Session } from "../model/record.ts";
+import { type SessionEvent, transition } from "../model/transition.ts";
+import { dropContent, enqueue } from "./outbox.ts";
+import { vacateSeat } from "./watchers.ts";
+
+/** A live session is one that needs a watcher. */
+export function isLive(session: Session): boolean {
+  return !session.run.end?.settled || needsSupervisor(session);
+}
+
+/** Commits a transition together with what it owes, and returns the record as it is then. */
+export function apply(db: Database, id: string, event: SessionEvent): Session | null {
+  return db.transaction(() => {
+    const before = getSession(db, id);
+    const step = transition(before, event);
+    if (!step) return before;
+    const { session, owed } = step;
+    db.run(
+      "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+      id,
+      session.rev,
+      Number(session.listed),
+      Number(isLive(session)),
+      session.managed?.key ?? null,
+      Date.now(),
+      JSON.stringify(session),
+    );
+    for (const entry of owed) enqueue(db, id, entry);
+    if (session.excluded && !before?.excluded) dropContent(db, id);
+    // A watcher is gone soon after its agent, so a new run gets a new one. A supervisor outlives its agents.
+    if (before && session.run.number > before.run.number && !session.managed) vacateSeat(db, id);
+    return session;
+  });
+}
+
+/** `where` is SQL written in this program; values go in `values`. */
+export function selectSessions(db: Database, where: string, ...values: (string | number)[]): Session[] {
+  // As one text, because thousands of rows are slow to turn into objects.
+  const row = db.get<{ records: string | null }>(
+    `SELECT group_concat(record) AS records FROM sessions WHERE ${where}`,
+    ...values,
+  );
+  return row?.records ? (JSON.parse(`[${row.records}]`) as Session[]) : [];
+}
+
+export function getSession(db: Database, id: string): Session | null {
+  return selectSessions(db, "id = ?", id)[0] ?? null;
+}
+
+/** The record, read and parsed only if it has changed since `known`. */
+export function refreshSession(db: Database, known: Session): Session {
+  return selectSessions(db, "id = ? AND rev <> ?", known.id, known.rev)[0] ?? known;
+}
+
+export function liveSessions(db: Database): Session[] {
+  return selectSessions(db, "live");
+}
+
+export function listedSessions(db: Database): Session[] {
+  return selectSessions(db, "listed");
+}
+
+/** The listed sessions that are live, managed or owe something, and the latest few of the rest. */
+export function currentSessions(db: Database, latest: number): Session[] {
+  const isCurrent = "(live OR managed_key IS NOT NULL OR id IN (SELECT session_id FROM outbox))";
+  const others = `SELECT id FROM sessions WHERE listed AND NOT ${isCurrent} ORDER BY updated_at DESC LIMIT ?`;
+  return selectSessions(db, `listed AND (${isCurrent} OR id IN (${others}))`, latest);
+}
+
+/** In order. */
+export function listedIds(db: Database): string[] {
+  const row = db.get<{ ids: string | null }>("SELECT group_concat(id) AS ids FROM sessions WHERE listed");
+  return row?.ids?.split(",").sort() ?? [];
+}

@@ -1,0 +1,33 @@
+import { join } from "node:path";
+import { Database } from "../../base/database.ts";
+import { ensureFolder } from "../../base/home.ts";
+import { MANAGED_TABLES } from "./boots.ts";
+
+const FORMAT_1 = `
+  CREATE TABLE sessions (
+    id TEXT PRIMARY KEY, rev INTEGER NOT NULL, listed INTEGER NOT NULL, live INTEGER NOT NULL,
+    managed_key TEXT, updated_at INTEGER NOT NULL, record TEXT NOT NULL);
+  CREATE INDEX live_sessions ON sessions (id) WHERE live;
+  CREATE INDEX managed_sessions ON sessions (managed_key) WHERE managed_key IS NOT NULL;
+  CREATE TABLE outbox (
+    seq INTEGER PRIMARY KEY AUTOINCREMENT, session_id TEXT NOT NULL, run INTEGER NOT NULL, kind TEXT NOT NULL,
+    event TEXT NOT NULL, queued_at INTEGER NOT NULL, strikes INTEGER NOT NULL DEFAULT 0, refusal TEXT);
+  CREATE INDEX outbox_by_session ON outbox (session_id, seq);
+  CREATE TABLE streams (
+    session_id TEXT, agent_id TEXT, checkpoint TEXT NOT NULL, saved_at INTEGER NOT NULL,
+    PRIMARY KEY (session_id, agent_id)) WITHOUT ROWID;
+  CREATE TABLE gaps (
+    session_id TEXT, agent_id TEXT, line INTEGER, cause TEXT, bytes INTEGER NOT NULL,
+    PRIMARY KEY (session_id, agent_id, line, cause)) WITHOUT ROWID;
+  CREATE TABLE watchers (session_id TEXT PRIMARY KEY, process TEXT NOT NULL, reserved INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE claims (
+    session_id TEXT PRIMARY KEY, process TEXT, epoch INTEGER NOT NULL, renewed_at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE troubles (session_id TEXT PRIMARY KEY, trouble TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE summary_jobs (
+    session_id TEXT, run INTEGER, event TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (session_id, run));
+  CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  ${MANAGED_TABLES}`;
+
+export function openState(busyTimeoutMs: number = 3000): Database {
+  return new Database(join(ensureFolder(), "state.db"), { migrations: [FORMAT_1], busyTimeoutMs });
+}
