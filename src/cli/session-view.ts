@@ -1,9 +1,9 @@
 import type { Database } from "../base/database.ts";
-import { withManagedStatus } from "../managed/status.ts";
 import { type Usage, usageOf } from "../process/usage.ts";
 import { type Receipt, withReceipts } from "../sessions/inspect/receipt.ts";
 import { type Status, statusOf } from "../sessions/inspect/status.ts";
 import type { Session } from "../sessions/model/record.ts";
+import { withManagedStatus } from "../supervisor/status.ts";
 
 /** All that `ls` and `show` know of a session. */
 export interface View {

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
-import { isAlive, Sessions } from "../managed/sessions.ts";
+import { isAlive, Sessions } from "../supervisor/sessions.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { AGENT_NAMES, AGENTS, type AgentName, test as base, installFor } from "./support/real-agents.ts";

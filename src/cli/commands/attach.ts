@@ -1,5 +1,5 @@
-import { atDesk } from "../../managed/requests/desk.ts";
-import { attach } from "../../managed/requests/wake.ts";
+import { atDesk } from "../../supervisor/requests/desk.ts";
+import { attach } from "../../supervisor/requests/wake.ts";
 import { command, mainOf } from "../command.ts";
 import { say } from "../terminal.ts";
 

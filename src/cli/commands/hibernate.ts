@@ -1,5 +1,5 @@
-import { atDesk } from "../../managed/requests/desk.ts";
-import { hibernate, hibernateAll } from "../../managed/requests/hibernate.ts";
+import { atDesk } from "../../supervisor/requests/desk.ts";
+import { hibernate, hibernateAll } from "../../supervisor/requests/hibernate.ts";
 import { command, mainOf } from "../command.ts";
 import { say } from "../terminal.ts";
 

@@ -1,6 +1,6 @@
 import { Argument } from "commander";
-import { atDesk } from "../../managed/requests/desk.ts";
-import { hold } from "../../managed/requests/hibernate.ts";
+import { atDesk } from "../../supervisor/requests/desk.ts";
+import { hold } from "../../supervisor/requests/hibernate.ts";
 import { command, mainOf } from "../command.ts";
 import { say } from "../terminal.ts";
 

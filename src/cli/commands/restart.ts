@@ -1,6 +1,6 @@
 import { EXIT, Failure } from "../../base/errors.ts";
-import { atDesk } from "../../managed/requests/desk.ts";
-import { restart, restartAll } from "../../managed/requests/restart.ts";
+import { atDesk } from "../../supervisor/requests/desk.ts";
+import { restart, restartAll } from "../../supervisor/requests/restart.ts";
 import { command, mainOf } from "../command.ts";
 import { say } from "../terminal.ts";
 

@@ -1,5 +1,5 @@
-import { atDesk } from "../../managed/requests/desk.ts";
-import { restore } from "../../managed/requests/restart.ts";
+import { atDesk } from "../../supervisor/requests/desk.ts";
+import { restore } from "../../supervisor/requests/restart.ts";
 import { command, mainOf } from "../command.ts";
 import { say } from "../terminal.ts";
 

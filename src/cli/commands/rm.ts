@@ -1,5 +1,5 @@
-import { atDesk } from "../../managed/requests/desk.ts";
-import { remove } from "../../managed/requests/stop.ts";
+import { atDesk } from "../../supervisor/requests/desk.ts";
+import { remove } from "../../supervisor/requests/stop.ts";
 import { command, mainOf } from "../command.ts";
 import { say } from "../terminal.ts";
 

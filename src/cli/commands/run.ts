@@ -1,6 +1,6 @@
-import { atDesk } from "../../managed/requests/desk.ts";
-import { admit, describeState, started } from "../../managed/requests/start.ts";
-import { attach, hasTerminal } from "../../managed/requests/wake.ts";
+import { atDesk } from "../../supervisor/requests/desk.ts";
+import { admit, describeState, started } from "../../supervisor/requests/start.ts";
+import { attach, hasTerminal } from "../../supervisor/requests/wake.ts";
 import { VENDOR_NAMES, type VendorName } from "../../vendors/names.ts";
 import { command, mainOf, vendorArgument } from "../command.ts";
 import { print, say } from "../terminal.ts";

@@ -1,6 +1,6 @@
 import { expect, vi } from "vitest";
-import { obstacleToTyping } from "../../src/managed/readiness.ts";
 import type { ManagedSession } from "../../src/sessions/model/managed/record.ts";
+import { obstacleToTyping } from "../../src/supervisor/readiness.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { test } from "./rig.ts";

@@ -28,7 +28,7 @@ export class Rig extends Sessions {
     this.controls = join(box.root, "stand-in");
     mkdirSync(this.controls);
     box.env.STAND_IN = this.controls;
-    for (const name of VENDOR_NAMES) symlinkSync(join(ROOT, "test/managed/stand-in.cjs"), join(box.bin, name));
+    for (const name of VENDOR_NAMES) symlinkSync(join(ROOT, "test/supervisor/stand-in.cjs"), join(box.bin, name));
     // The real tmux, behind gates: `gate-tmux-<command>` stops that command before it runs, `gate-after-<command>` after.
     rmSync(join(box.bin, "tmux"));
     box.write(
