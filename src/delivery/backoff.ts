@@ -1,4 +1,5 @@
-import { NotOurs, Unavailable } from "./errors.ts";
+import { Unavailable } from "../client/errors.ts";
+import { NotOurs } from "./claim.ts";
 
 const FIRST_MS = 200;
 const CLAIM_RETRY_MS = 50;

@@ -2,10 +2,16 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, isBusy } from "../base/database.ts";
 import { claim, holdsClaim, RENEW_EVERY_MS, releaseClaim, renewClaim } from "../sessions/store/claims.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
-import { NotOurs } from "./errors.ts";
 
 const COMMIT_TRIES = 20;
 const COMMIT_PAUSE_MS = 25;
+
+/** Another process has the claim on this session's delivery. */
+export class NotOurs extends Error {
+  constructor() {
+    super("Another process is delivering this session.");
+  }
+}
 
 /** This process's claim on one session's delivery. */
 export class Claim {

@@ -3,9 +3,12 @@ import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import type { Fields } from "../base/loose.ts";
+import { nextWantedLine } from "../client/channel.ts";
+import { Refused, Unavailable } from "../client/errors.ts";
 import { takeInSpool } from "../hooks/spool.ts";
 import { mask } from "../redaction/mask.ts";
 import { followMove } from "../sessions/inspect/moved.ts";
+import { RepositoryCache } from "../sessions/inspect/repository.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/model/record.ts";
 import { NOTHING_MORE } from "../sessions/model/run.ts";
 import { acknowledge, addStrike, type OutboxEntry, pendingOf, setAside } from "../sessions/store/outbox.ts";
@@ -13,11 +16,8 @@ import { getSession } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM } from "../sessions/store/streams.ts";
 import { addSummaryJob, startGenerator } from "../sessions/store/summary-jobs.ts";
 import { setTrouble, troubleOf } from "../sessions/store/troubles.ts";
-import { nextWantedLine } from "./channel.ts";
-import { Claim } from "./claim.ts";
-import { NotOurs, Refused, Unavailable } from "./errors.ts";
+import { Claim, NotOurs } from "./claim.ts";
 import { callFor, postEvent } from "./events.ts";
-import { RepositoryCache } from "./repository.ts";
 import { type Context, type HubListener, RunStreams } from "./run-streams.ts";
 
 export interface CourierOptions {

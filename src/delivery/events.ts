@@ -1,9 +1,9 @@
 import { type Fields, fields } from "../base/loose.ts";
+import { Refused, Unavailable } from "../client/errors.ts";
+import type { Call } from "../client/http.ts";
+import type { Server } from "../client/server.ts";
 import type { Repository } from "../protocol/wire.ts";
 import type { Owed, Session } from "../sessions/model/record.ts";
-import { Refused, Unavailable } from "./errors.ts";
-import type { Call } from "./http.ts";
-import type { Server } from "./server.ts";
 
 /** A server may wait 10 s for a dead watcher's link before it answers an end. */
 const END_TIMEOUT_MS = 12_000;

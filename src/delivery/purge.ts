@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import { EXIT, Failure, messageOf } from "../base/errors.ts";
+import { Server } from "../client/server.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { forgetDeliveries } from "../sessions/store/prune.ts";
 import { getSession } from "../sessions/store/sessions.ts";
-import { Claim } from "./claim.ts";
-import { NotOurs } from "./errors.ts";
-import { Server } from "./server.ts";
+import { Claim, NotOurs } from "./claim.ts";
 
 const BUDGET_MS = 20_000;
 const CHECK_EVERY_MS = 50;

@@ -1,15 +1,15 @@
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
+import type { Route } from "../client/channel.ts";
+import { HubPolicy } from "../client/hub-policy.ts";
+import { Server } from "../client/server.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { givenTitles } from "../sessions/model/titles.ts";
 import { apply } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM, savedStream, saveStream } from "../sessions/store/streams.ts";
 import type { Line } from "../transcript/tailer.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
-import type { Route } from "./channel.ts";
 import type { Claim } from "./claim.ts";
-import { HubPolicy } from "./hub-policy.ts";
-import { Server } from "./server.ts";
 import { Stream } from "./stream.ts";
 
 export interface HubListener {

@@ -1,12 +1,12 @@
 import { messageOf } from "../base/errors.ts";
+import { Channel, type Route, type StreamId } from "../client/channel.ts";
+import { Refused } from "../client/errors.ts";
+import type { LinkListener } from "../client/hub-link.ts";
 import { gapMarker, type Repository } from "../protocol/wire.ts";
 import type { Drain } from "../sessions/model/record.ts";
 import { startingAt } from "../transcript/checkpoint.ts";
 import { sizeOf } from "../transcript/scan.ts";
 import { type Checkpoint, type Chunk, type Gap, type Line, Tailer } from "../transcript/tailer.ts";
-import { Channel, type Route, type StreamId } from "./channel.ts";
-import { Refused } from "./errors.ts";
-import type { LinkListener } from "./hub-link.ts";
 
 const MAX_BATCH_LINES = 100;
 

@@ -1,10 +1,10 @@
 import { resolve } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
+import { rememberToken } from "../client/tokens.ts";
 import { barOn } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
-import { rememberToken } from "../delivery/tokens.ts";
 import { identify, lineage, probe } from "../process/probe.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";

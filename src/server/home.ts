@@ -5,8 +5,8 @@ import { EXIT, Failure } from "../base/errors.ts";
 import { readJsonIfAny, writeAtomically } from "../base/files.ts";
 import { homeFolder, homePath } from "../base/home.ts";
 import { type Lock, tryLock } from "../base/lock.ts";
+import { runningBuiltin } from "../client/builtin-address.ts";
 import { probe, processTable } from "../process/probe.ts";
-import { runningBuiltin } from "../protocol/builtin-address.ts";
 
 const TAKEOVER_MS = 15_000;
 

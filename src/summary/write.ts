@@ -1,7 +1,7 @@
 import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
+import { Server } from "../client/server.ts";
 import type { Settings } from "../config/settings.ts";
-import { Server } from "../delivery/server.ts";
 import { mask } from "../redaction/mask.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";

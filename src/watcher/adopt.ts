@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import { EXIT, Failure } from "../base/errors.ts";
+import { rememberToken } from "../client/tokens.ts";
 import { barOn } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";
-import { rememberToken } from "../delivery/tokens.ts";
 import { takeInSpool } from "../hooks/spool.ts";
 import type { Identity } from "../process/identity.ts";
 import { currentRealm, poll } from "../process/probe.ts";

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { within } from "../client/deadline.ts";
 import { Backoff } from "../delivery/backoff.ts";
 import type { Courier } from "../delivery/courier.ts";
-import { within } from "../delivery/deadline.ts";
 import { Bell } from "./bell.ts";
 
 const SIGN_OFF_MS = 600;

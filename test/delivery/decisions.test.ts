@@ -1,9 +1,9 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { problemWith } from "../../src/delivery/answers.ts";
+import { problemWith } from "../../src/client/answers.ts";
+import { Unavailable } from "../../src/client/errors.ts";
+import { dialThroughProxy } from "../../src/client/proxy.ts";
 import { Backoff } from "../../src/delivery/backoff.ts";
-import { Unavailable } from "../../src/delivery/errors.ts";
-import { dialThroughProxy } from "../../src/delivery/proxy.ts";
-import { describeRepository } from "../../src/delivery/repository.ts";
+import { describeRepository } from "../../src/sessions/inspect/repository.ts";
 
 afterEach(() => vi.unstubAllEnvs());
 

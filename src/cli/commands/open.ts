@@ -1,7 +1,7 @@
+import { dashboardLink } from "../../client/dashboard-link.ts";
+import { rememberToken } from "../../client/tokens.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
-import { dashboardLink } from "../../delivery/dashboard-link.ts";
-import { rememberToken } from "../../delivery/tokens.ts";
 import { openInBrowser } from "../../process/browser.ts";
 import type { Main } from "../catalog.ts";
 import { command, mainOf } from "../command.ts";

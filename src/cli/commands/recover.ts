@@ -1,8 +1,8 @@
 import { Option } from "commander";
 import { EXIT, Failure, messageOf } from "../../base/errors.ts";
+import { rememberToken } from "../../client/tokens.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
-import { rememberToken } from "../../delivery/tokens.ts";
 import { recover } from "../../recovery/recover.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
 import { openLog } from "../../redaction/masked-log.ts";

@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../base/errors.ts";
+import { runningBuiltin } from "../../client/builtin-address.ts";
+import { Server } from "../../client/server.ts";
 import { BUILTIN } from "../../config/settings.ts";
-import { Server } from "../../delivery/server.ts";
-import { runningBuiltin } from "../../protocol/builtin-address.ts";
 import { print } from "../terminal.ts";
 import { Stage } from "./stage.ts";
 

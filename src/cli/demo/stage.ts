@@ -4,10 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../base/errors.ts";
+import { runningBuiltin } from "../../client/builtin-address.ts";
 import type { Identity } from "../../process/identity.ts";
 import { identify, probe, processTable } from "../../process/probe.ts";
 import { entryScript } from "../../process/spawn.ts";
-import { runningBuiltin } from "../../protocol/builtin-address.ts";
 
 const WAIT_MS = 30_000;
 const CHECK_EVERY_MS = 5;

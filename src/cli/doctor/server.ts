@@ -1,9 +1,9 @@
 import { messageOf } from "../../base/errors.ts";
 import { homePath } from "../../base/home.ts";
+import { runningBuiltin } from "../../client/builtin-address.ts";
+import { Unavailable } from "../../client/errors.ts";
+import { Server } from "../../client/server.ts";
 import { BUILTIN } from "../../config/settings.ts";
-import { Unavailable } from "../../delivery/errors.ts";
-import { Server } from "../../delivery/server.ts";
-import { runningBuiltin } from "../../protocol/builtin-address.ts";
 import { type Finding, finding } from "./finding.ts";
 
 const TIMEOUT_MS = 5000;

@@ -1,8 +1,8 @@
 import type { Database } from "../../base/database.ts";
 import { Failure } from "../../base/errors.ts";
+import { rememberToken } from "../../client/tokens.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
-import { rememberToken } from "../../delivery/tokens.ts";
 import { takeInSpool } from "../../hooks/spool.ts";
 import { currentRealm } from "../../process/probe.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";

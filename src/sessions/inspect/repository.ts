@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Repository } from "../protocol/wire.ts";
+import type { Repository } from "../../protocol/wire.ts";
 
 const GIT_TIMEOUT_MS = 1500;
 

@@ -25,10 +25,3 @@ export class Refused extends Error {
 }
 
 export class TimedOut extends Error {}
-
-/** Another process has the claim on this session's delivery. */
-export class NotOurs extends Error {
-  constructor() {
-    super("Another process is delivering this session.");
-  }
-}

@@ -3,7 +3,7 @@ import { Failure } from "../base/errors.ts";
 import { homePath } from "../base/home.ts";
 import { identify, poll } from "../process/probe.ts";
 import { spawnDetached } from "../process/spawn.ts";
-import { type BuiltinAddress, runningBuiltin } from "../protocol/builtin-address.ts";
+import { type BuiltinAddress, runningBuiltin } from "./builtin-address.ts";
 
 const START_TIMEOUT_MS = 8000;
 /** Of several servers started at once, all but one exit. This is how long the one may lag behind the others. */
