@@ -7,7 +7,7 @@ import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
 import { identify, lineage, probe } from "../process/probe.ts";
 import type { Hook } from "../sessions/model/hook.ts";
-import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";
+import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
 import type { HookReport, Vendor } from "../vendors/vendor.ts";
 
 /** Longer texts are dropped, not cut: a cut could leave half a secret that masking no longer recognises. */

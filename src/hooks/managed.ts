@@ -2,8 +2,8 @@ import type { Database } from "../base/database.ts";
 import { isSameProcess } from "../process/identity.ts";
 import { poll } from "../process/probe.ts";
 import type { Hook, HookEvent } from "../sessions/model/hook.ts";
-import { needsSupervisor } from "../sessions/model/managed/events.ts";
-import type { ManagedSession } from "../sessions/model/managed/record.ts";
+import type { ManagedSession } from "../sessions/model/managed/session.ts";
+import { needsSupervisor } from "../sessions/model/record.ts";
 import { applyManaged, managedByKey } from "../sessions/store/managed.ts";
 import { apply, getSession } from "../sessions/store/sessions.ts";
 

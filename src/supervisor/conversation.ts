@@ -9,7 +9,8 @@ import { takeManagedHook } from "../hooks/managed.ts";
 import { probe } from "../process/probe.ts";
 import { lastTurn } from "../sessions/inspect/activity.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
-import type { ManagedSession } from "../sessions/model/managed/record.ts";
+import type { ManagedSession } from "../sessions/model/managed/session.ts";
+import { labelOf } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { ensureWatcher } from "../sessions/store/watchers.ts";
 import { VENDORS } from "../vendors/index.ts";
@@ -17,11 +18,6 @@ import { keptArguments, type LaunchPlan } from "../vendors/launcher.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import type { VendorName } from "../vendors/names.ts";
 import { callerEnvironment } from "./environment.ts";
-
-/** What a user calls a session. */
-export function labelOf({ name, id, managed }: Session): string {
-  return (managed && name) || id;
-}
 
 /** Where the session's agent is launched. */
 export function folderOf(session: Session): string {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Failure } from "../base/errors.ts";
 import { readJsonIfAny, writeAtomically } from "../base/files.ts";
 import { ensureFolder, homeFolder } from "../base/home.ts";
-import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";
+import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
 import { sideFolder } from "../sessions/store/managed.ts";
 import { withoutSessionVariables } from "../vendors/environment.ts";
 

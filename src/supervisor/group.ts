@@ -3,8 +3,9 @@ import { attempt } from "../base/errors.ts";
 import { environmentOf } from "../process/details.ts";
 import { probe, processTable } from "../process/probe.ts";
 import type { ProcessRow } from "../process/table.ts";
-import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";
-import type { Managed, ManagedSession } from "../sessions/model/managed/record.ts";
+import type { Managed } from "../sessions/model/managed/record.ts";
+import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
+import type { ManagedSession } from "../sessions/model/managed/session.ts";
 
 const LOOK_EVERY_MS = 50;
 const SAMPLE_MS = 400;

@@ -1,7 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../base/database.ts";
 import { EXIT, Failure } from "../base/errors.ts";
-import type { ManagedSession, Message } from "../sessions/model/managed/record.ts";
+import type { Message } from "../sessions/model/managed/record.ts";
+import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
 import { report } from "./records.ts";

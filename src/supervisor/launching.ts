@@ -7,7 +7,7 @@ import { loadSettings } from "../config/settings-file.ts";
 import { hooksFor, writeLauncher } from "../hooks/install/launcher.ts";
 import { hooksInstalled } from "../hooks/install/status.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
-import type { ManagedSession } from "../sessions/model/managed/record.ts";
+import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { apply } from "../sessions/store/sessions.ts";
 import { VENDORS } from "../vendors/index.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";

@@ -6,8 +6,8 @@ import { readJsonIfAny, writeAtomically } from "../base/files.ts";
 import type { Identity } from "../process/identity.ts";
 import { ALREADY_GONE } from "../process/identity.ts";
 import { identify, probe } from "../process/probe.ts";
-import { LAUNCH_VARIABLE } from "../sessions/model/managed/events.ts";
 import type { Managed, Pane } from "../sessions/model/managed/record.ts";
+import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
 import { sideFolder } from "../sessions/store/managed.ts";
 import { Absent, type Tmux } from "./tmux.ts";
 

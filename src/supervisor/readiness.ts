@@ -1,5 +1,6 @@
 import { activityOf } from "../sessions/inspect/activity.ts";
-import type { Launch, ManagedSession } from "../sessions/model/managed/record.ts";
+import type { Launch } from "../sessions/model/managed/record.ts";
+import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 

@@ -1,6 +1,6 @@
 import { poll } from "../process/probe.ts";
 import type { Status } from "../sessions/inspect/status.ts";
-import { isManaged, type ManagedSession } from "../sessions/model/managed/record.ts";
+import { isManaged, type ManagedSession } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { obstacleToTyping } from "./readiness.ts";
 import { isLostWithBoot } from "./records.ts";

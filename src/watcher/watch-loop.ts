@@ -3,7 +3,7 @@ import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { Courier } from "../delivery/courier.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { isLive } from "../sessions/store/sessions.ts";
+import { isLive } from "../sessions/model/record.ts";
 import { isOwnSeat } from "../sessions/store/watchers.ts";
 import { createSupervisor, type Supervisor } from "../supervisor/supervisor.ts";
 import { Bell } from "./bell.ts";

@@ -1,5 +1,5 @@
 import { expect, vi } from "vitest";
-import type { ManagedSession } from "../../src/sessions/model/managed/record.ts";
+import type { ManagedSession } from "../../src/sessions/model/managed/session.ts";
 import { obstacleToTyping } from "../../src/supervisor/readiness.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";

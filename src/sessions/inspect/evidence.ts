@@ -6,8 +6,8 @@ import { openTranscript } from "../../transcript/open.ts";
 import { sizeOf } from "../../transcript/scan.ts";
 import { type Evidence, isDeserted } from "../model/holders.ts";
 import type { Holder, Run, Session } from "../model/record.ts";
-import { crossesThreshold } from "../model/threshold.ts";
 import { MAIN_STREAM, savedStream } from "../store/streams.ts";
+import { crossesThreshold } from "./threshold.ts";
 
 function isGone({ process, sessionLock }: Holder): boolean {
   if (poll(process) === "gone") return true;

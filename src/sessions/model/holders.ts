@@ -1,7 +1,8 @@
 import { type Identity, isFromEarlierBoot, isSameProcess } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
+import { type Ending, PARENT_EXITED } from "./end.ts";
 import type { Holder, Run, Step } from "./record.ts";
-import { closeRun, cross, type Ending, type Opening, openNextRun, PARENT_EXITED } from "./run.ts";
+import { closeRun, cross, type Opening, openNextRun } from "./run.ts";
 
 /** What was seen of a session just before a transition. "Gone" is for ever, so it cannot go stale. */
 export interface Evidence {

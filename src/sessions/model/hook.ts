@@ -1,8 +1,9 @@
 import type { VendorName } from "../../vendors/names.ts";
 import type { HookReport } from "../../vendors/vendor.ts";
+import type { Ending } from "./end.ts";
 import { type Evidence, holds, isDeserted, join, leave } from "./holders.ts";
 import type { Cue, Holder, Session, Step, Subagent } from "./record.ts";
-import { closeRun, type Ending, finishSubagent, keepUnrecorded, newSession, type Opening, owe } from "./run.ts";
+import { closeRun, finishSubagent, keepUnrecorded, newSession, type Opening, owe } from "./run.ts";
 
 /** A hook, with all that only the hook's own process could find out. Spool files hold this as JSON. */
 export interface Hook {

@@ -1,7 +1,8 @@
 import type { Identity } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
 import type { VendorName } from "../../vendors/names.ts";
-import type { Managed } from "./managed/events.ts";
+import type { End } from "./end.ts";
+import type { Managed } from "./managed/record.ts";
 
 /** `lost` is missing because it is never stored: it is a running record whose agent is gone. */
 export type State = "starting" | "running" | "stopping" | "ended" | "parked" | "hibernated" | "crashed";
@@ -88,20 +89,6 @@ export interface Cue {
   transcriptSize: number;
 }
 
-export type EndCause = "hook" | "agent_gone" | "reboot" | "idle" | "server" | "lastword";
-
-export interface End {
-  cause: EndCause;
-  /** As the server knows it. */
-  reason: string;
-  /** Why, where `reason` is `other` for want of a better word. */
-  detail: string | null;
-  /** Part of the end's identity on the server, so it never changes. */
-  endedAt: number;
-  /** The last writes are in, and what the run owes is in the outbox. */
-  settled: boolean;
-}
-
 /** How far a stream is sent before its end. */
 export interface Drain {
   /** Lines that start before this offset. */
@@ -130,4 +117,14 @@ export type OwedDetail =
 export interface Step {
   session: Session;
   owed: Owed[];
+}
+
+/** Whether a managed session has work for its watcher, apart from an unsettled run. */
+export function needsSupervisor({ managed, state }: Session): boolean {
+  return managed !== null && (state === "starting" || state === "running" || state === "stopping");
+}
+
+/** A live session is one that needs a watcher. */
+export function isLive(session: Session): boolean {
+  return !session.run.end?.settled || needsSupervisor(session);
 }

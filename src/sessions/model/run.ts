@@ -1,7 +1,9 @@
 import type { Realm } from "../../process/table.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
-import type { Drain, EndCause, Holder, OwedDetail, Run, Session, Step, Subagent, Title } from "./record.ts";
+import type { Ending } from "./end.ts";
+import { endedByLastword } from "./end.ts";
+import type { Drain, Holder, OwedDetail, Run, Session, Step, Subagent, Title } from "./record.ts";
 
 // The moves that every transition is made of. Each is safe to repeat, and none looks at the world.
 
@@ -13,20 +15,6 @@ export interface Opening {
   holder: Holder | null;
   model?: string | null;
   sendsTitles?: boolean;
-}
-
-export interface Ending {
-  at: number;
-  cause: EndCause;
-  reason: string;
-  detail?: string;
-}
-
-export const PARENT_EXITED = "parent_exited";
-
-/** An ending for which the wire format has no reason of its own. */
-export function endedByLastword(detail: string, at: number): Ending {
-  return { at, cause: "lastword", reason: "other", detail };
 }
 
 export function newSession(vendor: VendorName, { id, cwd, transcriptPath }: Conversation, opening: Opening): Session {

@@ -1,22 +1,12 @@
 import type { Identity } from "../../process/identity.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
+import { type Ending, endedByLastword } from "./end.ts";
 import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
 import { bar, type HookEvent, sessionFromHook, takeHook } from "./hook.ts";
 import { type ManagedEvent, sessionFromManagedEvent, takeManagedEvent } from "./managed/events.ts";
 import type { Drain, Owed, OwedDetail, Session, Step, Title } from "./record.ts";
-import {
-  announce,
-  closeRun,
-  cross,
-  type Ending,
-  endedByLastword,
-  finishSubagent,
-  newSession,
-  type Opening,
-  retitle,
-  settle,
-} from "./run.ts";
+import { announce, closeRun, cross, finishSubagent, newSession, type Opening, retitle, settle } from "./run.ts";
 
 /** `lastword watch` was pointed at a conversation. */
 export interface WatchEvent {

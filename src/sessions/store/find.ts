@@ -1,7 +1,8 @@
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure } from "../../base/errors.ts";
 import type { Session } from "../model/record.ts";
-import { isLive, listedSessions } from "./sessions.ts";
+import { isLive } from "../model/record.ts";
+import { listedSessions } from "./sessions.ts";
 
 const MAX_CANDIDATES_SHOWN = 5;
 

@@ -1,9 +1,10 @@
 import { rmSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
 import { homePath } from "../../base/home.ts";
-import { type ManagedEvent, needsSupervisor } from "../model/managed/events.ts";
-import { isManaged, type ManagedSession } from "../model/managed/record.ts";
+import type { ManagedEvent } from "../model/managed/events.ts";
+import { isManaged, type ManagedSession } from "../model/managed/session.ts";
 import type { Session } from "../model/record.ts";
+import { needsSupervisor } from "../model/record.ts";
 import { apply, getSession, selectSessions } from "./sessions.ts";
 
 /** Holds a session's environment and the files of its launches. */

@@ -1,14 +1,9 @@
 import type { Database } from "../../base/database.ts";
-import { needsSupervisor } from "../model/managed/events.ts";
 import type { Session } from "../model/record.ts";
+import { isLive } from "../model/record.ts";
 import { type SessionEvent, transition } from "../model/transition.ts";
 import { dropContent, enqueue } from "./outbox.ts";
 import { vacateSeat } from "./watchers.ts";
-
-/** A live session is one that needs a watcher. */
-export function isLive(session: Session): boolean {
-  return !session.run.end?.settled || needsSupervisor(session);
-}
 
 /** Commits a transition together with what it owes, and returns the record as it is then. */
 export function apply(db: Database, id: string, event: SessionEvent): Session | null {

@@ -1,9 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../base/errors.ts";
-import { destinationOf, type ManagedSession } from "../../sessions/model/managed/record.ts";
+import { destinationOf, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import { managedByKey } from "../../sessions/store/managed.ts";
 import { liveSessions } from "../../sessions/store/sessions.ts";
-import { labelOf } from "../conversation.ts";
 import { intend, supervise } from "../records.ts";
 import { beginSleep, sleepOutcome } from "../sleep.ts";
 import { holdsSlot } from "../slots.ts";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../base/database.ts";
 import { EXIT, exitCodeOf, Failure, messageOf } from "../../base/errors.ts";
-import { destinationOf, isManaged } from "../../sessions/model/managed/record.ts";
+import { destinationOf, isManaged, labelOf } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { listedSessions } from "../../sessions/store/sessions.ts";
-import { checkLaunchable, folderOf, labelOf, planLaunch } from "../conversation.ts";
+import { checkLaunchable, folderOf, planLaunch } from "../conversation.ts";
 import { callerEnvironment } from "../environment.ts";
 import { interruptedSessions } from "../interrupted.ts";
 import { catchUp, intend } from "../records.ts";

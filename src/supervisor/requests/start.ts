@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure } from "../../base/errors.ts";
-import { destinationOf, type ManagedSession } from "../../sessions/model/managed/record.ts";
+import { destinationOf, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import { lastHookAt } from "../../sessions/store/facts.ts";
 import { listedSessions } from "../../sessions/store/sessions.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import { LAUNCHERS } from "../../vendors/launchers.ts";
 import type { VendorName } from "../../vendors/names.ts";
-import { checkLaunchable, labelOf } from "../conversation.ts";
+import { checkLaunchable } from "../conversation.ts";
 import { callerEnvironment } from "../environment.ts";
 import { newMessage } from "../inbox.ts";
 import { follow, intend } from "../records.ts";

@@ -1,12 +1,11 @@
 import { EXIT, Failure } from "../../base/errors.ts";
 import { purgeFromServer } from "../../delivery/purge.ts";
-import { needsSupervisor } from "../../sessions/model/managed/events.ts";
-import { isManaged, type ManagedSession } from "../../sessions/model/managed/record.ts";
+import { isManaged, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
+import { needsSupervisor } from "../../sessions/model/record.ts";
 import { findSession } from "../../sessions/store/find.ts";
 import { managedByKey } from "../../sessions/store/managed.ts";
 import { getSession } from "../../sessions/store/sessions.ts";
-import { labelOf } from "../conversation.ts";
 import { tmuxNameOf } from "../pane.ts";
 import { follow, intend, supervise } from "../records.ts";
 import { STOP_TIMEOUT_MS } from "../sleep.ts";

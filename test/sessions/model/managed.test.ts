@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { type ManagedEvent, needsSupervisor } from "../../../src/sessions/model/managed/events.ts";
-import { isManaged, type ManagedSession } from "../../../src/sessions/model/managed/record.ts";
+import type { ManagedEvent } from "../../../src/sessions/model/managed/events.ts";
+import { isManaged, type ManagedSession } from "../../../src/sessions/model/managed/session.ts";
 import type { Owed } from "../../../src/sessions/model/record.ts";
+import { needsSupervisor } from "../../../src/sessions/model/record.ts";
 import { type SessionEvent, transition } from "../../../src/sessions/model/transition.ts";
 
 const realm = { host: "host", boot: "boot", namespace: "pids" };

@@ -5,7 +5,7 @@ import type { Session, Step } from "../record.ts";
 import { closeRun, keepUnrecorded, newSession, openNextRun, retitle } from "../run.ts";
 import { titleFrom } from "../titles.ts";
 import { explainedEnding, leaveTo, stir } from "./moves.ts";
-import { guestsOf, isManaged, type ManagedSession, type ManagedStep } from "./record.ts";
+import { guestsOf, isManaged, type ManagedSession, type ManagedStep } from "./session.ts";
 
 /** A hook, once it is known whose it is. */
 export type AgentEvent = { event: HookEvent } & (

@@ -2,15 +2,10 @@ import type { Session, Step } from "../record.ts";
 import { type AgentEvent, sessionForFollower, takeAgentEvent } from "./agent-events.ts";
 import { type Intent, sessionFromIntent, takeIntent } from "./intents.ts";
 import { type Progress, takeProgress } from "./progress.ts";
-import { isManaged } from "./record.ts";
-
-export type { Managed } from "./record.ts";
+import { isManaged } from "./session.ts";
 
 /** Commands record intents, the supervisor reports its progress with one launch, and hooks tell of agents. */
 export type ManagedEvent = { intent: Intent } | { progress: Progress; launch: number } | { agent: AgentEvent };
-
-/** The variable that tells a hook which launch its agent may belong to: `<key>:<launch>:<the program's PID>`. */
-export const LAUNCH_VARIABLE = "LASTWORD_LAUNCH";
 
 export function sessionFromManagedEvent(event: ManagedEvent): Session | null {
   if ("intent" in event) return sessionFromIntent(event.intent);
@@ -25,9 +20,4 @@ export function takeManagedEvent(step: Step, event: ManagedEvent): void {
   else if (isManaged(session) && event.launch === session.managed.launches) {
     takeProgress({ session, owed }, event.progress);
   }
-}
-
-/** Whether a managed session has work for its watcher, apart from an unsettled run. */
-export function needsSupervisor({ managed, state }: Session): boolean {
-  return managed !== null && (state === "starting" || state === "running" || state === "stopping");
 }

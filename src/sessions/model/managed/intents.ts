@@ -1,17 +1,11 @@
 import { type Identity, isSameProcess } from "../../../process/identity.ts";
 import type { VendorName } from "../../../vendors/names.ts";
+import { endedByLastword } from "../end.ts";
 import type { Session, Step } from "../record.ts";
-import { endedByLastword, newSession } from "../run.ts";
+import { newSession } from "../run.ts";
 import { beginStopping, delist, park, stir } from "./moves.ts";
-import {
-  type Caller,
-  type Founding,
-  isManaged,
-  type ManagedStep,
-  type Message,
-  newManaged,
-  type Sleep,
-} from "./record.ts";
+import { type Caller, type Founding, type Message, newManaged, type Sleep } from "./record.ts";
+import { isManaged, type ManagedStep } from "./session.ts";
 
 /** What a command wants. It has checked, in the same transaction, that there is a slot and no reason to refuse. */
 export type Intent = { at: number } & (

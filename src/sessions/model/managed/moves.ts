@@ -1,6 +1,7 @@
+import { type Ending, endedByLastword, PARENT_EXITED } from "../end.ts";
 import type { Holder, Step } from "../record.ts";
-import { type Ending, endedByLastword, PARENT_EXITED } from "../run.ts";
-import type { Launch, ManagedStep, Stopping } from "./record.ts";
+import type { Launch, Stopping } from "./record.ts";
+import type { ManagedStep } from "./session.ts";
 
 // The moves that the transitions of managed sessions share.
 

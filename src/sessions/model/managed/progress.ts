@@ -1,8 +1,10 @@
 import { type Identity, isSameProcess } from "../../../process/identity.ts";
+import { PARENT_EXITED } from "../end.ts";
 import type { Holder } from "../record.ts";
-import { closeRun, keepUnrecorded, openNextRun, PARENT_EXITED } from "../run.ts";
+import { closeRun, keepUnrecorded, openNextRun } from "../run.ts";
 import { beginStopping, delist, explainedEnding, leaveTo, park, stir, unaskedEnding } from "./moves.ts";
-import { type Crash, guestsOf, type ManagedStep, type Message, type Pane, type Typed } from "./record.ts";
+import type { Crash, Message, Pane, Typed } from "./record.ts";
+import { guestsOf, type ManagedStep } from "./session.ts";
 
 /** What the supervisor has done or seen. */
 export type Progress =

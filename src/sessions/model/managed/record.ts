@@ -1,7 +1,6 @@
-import { type Identity, isSameProcess } from "../../../process/identity.ts";
+import type { Identity } from "../../../process/identity.ts";
 import type { Realm } from "../../../process/table.ts";
-import type { Holder, Session, Step } from "../record.ts";
-import type { Ending } from "../run.ts";
+import type { Ending } from "../end.ts";
 
 /** What only a session launched by lastword has. It moves from record to record as the agent changes conversation. */
 export interface Managed {
@@ -111,16 +110,6 @@ export interface Typed {
   isHeard: boolean;
 }
 
-export type ManagedSession = Session & { managed: Managed };
-
-export interface ManagedStep extends Step {
-  session: ManagedSession;
-}
-
-export function isManaged(session: Session | null): session is ManagedSession {
-  return Boolean(session?.managed);
-}
-
 export type Founding = Pick<
   Managed,
   "key" | "ephemeral" | "folder" | "args" | "caller" | "used" | "activeAt" | "inbox"
@@ -143,13 +132,5 @@ export function newManaged(founding: Founding): Managed {
   };
 }
 
-/** The state that a session is in, or is being stopped for. */
-export function destinationOf({ state, managed }: ManagedSession): Session["state"] | "removed" {
-  return managed.stopping?.next ?? state;
-}
-
-/** The holders that the current launch did not start, such as a `--resume` in another terminal. */
-export function guestsOf({ run, managed: { launch } }: ManagedSession): Holder[] {
-  const own = [launch?.program, launch?.agent];
-  return run.holders.filter(({ process }) => !own.some((ours) => ours && isSameProcess(ours, process)));
-}
+/** The variable that tells a hook which launch its agent may belong to: `<key>:<launch>:<the program's PID>`. */
+export const LAUNCH_VARIABLE = "LASTWORD_LAUNCH";

@@ -1,0 +1,27 @@
+export type EndCause = "hook" | "agent_gone" | "reboot" | "idle" | "server" | "lastword";
+
+export interface End {
+  cause: EndCause;
+  /** As the server knows it. */
+  reason: string;
+  /** Why, where `reason` is `other` for want of a better word. */
+  detail: string | null;
+  /** Part of the end's identity on the server, so it never changes. */
+  endedAt: number;
+  /** The last writes are in, and what the run owes is in the outbox. */
+  settled: boolean;
+}
+
+export interface Ending {
+  at: number;
+  cause: EndCause;
+  reason: string;
+  detail?: string;
+}
+
+export const PARENT_EXITED = "parent_exited";
+
+/** An ending for which the wire format has no reason of its own. */
+export function endedByLastword(detail: string, at: number): Ending {
+  return { at, cause: "lastword", reason: "other", detail };
+}
