@@ -76,6 +76,16 @@ export class Database {
     return inodeOf(this.path) === this.inode;
   }
 
+  setBusyTimeout(ms: number): void {
+    this.exec(`PRAGMA busy_timeout = ${ms}`);
+  }
+
+  /** Reads the whole file, and fails if any of it is damaged. */
+  checkIntegrity(): void {
+    const damage = this.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
+    if (damage !== "ok") throw corrupt(this.path, String(damage));
+  }
+
   close(): void {
     this.handle.close();
   }
@@ -145,11 +155,13 @@ function explain(path: string, error: unknown): Failure {
   if (/locked|busy/i.test(cause)) {
     return new Failure(`${path} is locked by another process. Try again in a moment.`, EXIT.tryLater);
   }
-  if (/malformed|not a database/i.test(cause)) {
-    return new Failure(`${path} is corrupt (${cause}). Move it aside, with its -wal and -shm files, to start afresh.`);
-  }
+  if (/malformed|not a database/i.test(cause)) return corrupt(path, cause);
   if (/disk is full|ENOSPC|disk I\/O/i.test(cause)) {
     return new DiskFull(`Cannot write ${path}: the disk is full or failing (${cause}). Free some space and try again.`);
   }
   return new Failure(`Cannot use ${path}: ${cause}. Check the file and its folder's permissions.`);
+}
+
+function corrupt(path: string, cause: string): Failure {
+  return new Failure(`${path} is corrupt (${cause}). Move it aside, with its -wal and -shm files, to start afresh.`);
 }

@@ -3,7 +3,7 @@ import type { Database } from "../base/database.ts";
 import { EXIT, Failure, messageOf } from "../base/errors.ts";
 import { Server } from "../client/server.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { forgetDeliveries } from "../sessions/store/prune.ts";
+import { forgetDeliveries } from "../sessions/store/deliveries.ts";
 import { getSession } from "../sessions/store/sessions.ts";
 import { Claim, NotOurs } from "./claim.ts";
 

@@ -4,8 +4,8 @@ import { poll } from "../process/probe.ts";
 import type { Hook, HookEvent } from "../sessions/model/hook.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { needsSupervisor } from "../sessions/model/record.ts";
-import { applyManaged, managedByKey } from "../sessions/store/managed.ts";
-import { apply, getSession } from "../sessions/store/sessions.ts";
+import { applyManaged } from "../sessions/store/managed.ts";
+import { apply, getSession, managedByKey } from "../sessions/store/sessions.ts";
 
 /**
  * Called inside the hook's transaction. Returns the ids of the records that it changed if the hook is a managed

@@ -2,6 +2,7 @@ import type { Database } from "../base/database.ts";
 import { isFromEarlierBoot } from "../process/identity.ts";
 import { currentRealm } from "../process/probe.ts";
 import type { Session } from "../sessions/model/record.ts";
+import { lastSeenByBoot } from "../sessions/store/boots.ts";
 import { listedSessions } from "../sessions/store/sessions.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import { isEmpty } from "./conversation.ts";
@@ -13,8 +14,8 @@ const SAME_SHUTDOWN_MS = 30_000;
 
 /** The sessions that were live when the machine went down, the most recently active first. */
 export function interruptedSessions(db: Database): Session[] {
-  const boots = db.all<{ boot: string; at: number }>("SELECT boot, last_seen_at AS at FROM boots");
-  const wentDownAt = ({ run }: Session): number => boots.find(({ boot }) => boot === run.realm.boot)?.at ?? 0;
+  const boots = lastSeenByBoot(db);
+  const wentDownAt = ({ run }: Session): number => boots.get(run.realm.boot) ?? 0;
   return listedSessions(db)
     .map((session) => catchUp(db, session))
     .filter(

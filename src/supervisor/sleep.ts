@@ -2,7 +2,7 @@ import type { Database } from "../base/database.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Sleep } from "../sessions/model/managed/record.ts";
 import { destinationOf, type ManagedSession } from "../sessions/model/managed/session.ts";
-import { managedByKey } from "../sessions/store/managed.ts";
+import { managedByKey } from "../sessions/store/sessions.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
 import { discoverConversation, isEmpty } from "./conversation.ts";

@@ -7,7 +7,7 @@ import { mask } from "../redaction/mask.ts";
 import { goneHolders } from "../sessions/inspect/evidence.ts";
 import type { Stopping } from "../sessions/model/managed/record.ts";
 import { destinationOf, type ManagedSession } from "../sessions/model/managed/session.ts";
-import { managedByKey } from "../sessions/store/managed.ts";
+import { managedByKey } from "../sessions/store/sessions.ts";
 import { discoverConversation } from "./conversation.ts";
 import { crashOf } from "./crash.ts";
 import { endGroup } from "./group.ts";

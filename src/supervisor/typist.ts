@@ -4,7 +4,7 @@ import type { Log } from "../base/log.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Message } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
-import { managedByKey } from "../sessions/store/managed.ts";
+import { managedByKey } from "../sessions/store/sessions.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import { discoverConversation } from "./conversation.ts";
 import { confirmArrival, isCommand, markArrived, promptsSince } from "./inbox.ts";

@@ -52,7 +52,7 @@ interface Parts {
 }
 
 function assemble(db: Database, session: Session, log: Log): Parts {
-  db.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+  db.setBusyTimeout(BUSY_TIMEOUT_MS);
   const bell = new Bell();
   const departure = new Departure();
   const keeper = new RunKeeper(db, session, log, { loop: bell.ring, delivery: () => delivery.wake() });

@@ -1,6 +1,6 @@
 import { Option } from "commander";
 import { EXIT, Failure } from "../../base/errors.ts";
-import { findSession } from "../../sessions/store/find.ts";
+import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import { refusalOf } from "../../sessions/store/outbox.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { generateNow, generateQueued } from "../../summary/generate.ts";
@@ -14,7 +14,7 @@ export const main = mainOf(
     .action(async (text: string, { queued }: { queued?: boolean }) => {
       const db = openState(10_000);
       if (queued) return generateQueued(db);
-      const session = findSession(db, text);
+      const session = resolveSession(db, text);
       const { summary, isPosted } = await generateNow(db, session);
       print(summary.content);
       const refused = isPosted && refusalOf(db, session.id, session.run.number, "summary");

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { logFiles } from "../../base/log.ts";
-import { findSession } from "../../sessions/store/find.ts";
+import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { print, say } from "../terminal.ts";
@@ -9,7 +9,7 @@ export const main = mainOf(
   command("logs")
     .argument("<session>", "a name, an id or the start of one")
     .action((text: string) => {
-      const { id } = findSession(openState(), text);
+      const { id } = resolveSession(openState(), text);
       const log = logFiles(id)
         .filter(existsSync)
         .map((file) => readFileSync(file, "utf8"))

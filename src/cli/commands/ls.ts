@@ -3,7 +3,7 @@ import { startRecoveryIfNeeded } from "../../recovery/work.ts";
 import { withReceipts } from "../../sessions/inspect/receipt.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { isLive } from "../../sessions/model/record.ts";
-import { currentSessions, listedIds, listedSessions, selectSessions } from "../../sessions/store/sessions.ts";
+import { currentSessions, listedIds, listedSessions, sessionsBehindOnDelivery } from "../../sessions/store/sessions.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { age, counted, size, underHome } from "../format.ts";
@@ -64,7 +64,7 @@ function printTable(views: View[], ids: string[]): void {
 
 /** Delisted sessions count: a one-shot leaves the list, but what it owes does not. */
 function printProblems(db: Database): void {
-  const troubled = selectSessions(db, "id IN (SELECT session_id FROM outbox UNION SELECT session_id FROM troubles)");
+  const troubled = sessionsBehindOnDelivery(db);
   const problems = new Set(withReceipts(db, troubled).map(({ receipt }) => deliveryProblem(receipt)));
   for (const problem of problems) if (problem) print(`\nUndelivered: ${problem}`);
 }

@@ -1,5 +1,5 @@
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
-import { findSession } from "../../sessions/store/find.ts";
+import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { describeSession, detailsJson } from "../session-details.ts";
@@ -12,7 +12,7 @@ export const main = mainOf(
     .option("--json", "print an object for programs")
     .action(async (text: string, { json }: { json?: boolean }) => {
       const db = openState();
-      for (const view of await viewsOf(db, [findSession(db, text)])) {
+      for (const view of await viewsOf(db, [resolveSession(db, text)])) {
         if (json) printJson(detailsJson(view));
         else print(describeSession(view));
       }

@@ -2,13 +2,13 @@ import type { Database } from "../../base/database.ts";
 import { spooledFiles } from "../../hooks/spool.ts";
 import { isAgentGone } from "../../sessions/inspect/evidence.ts";
 import { withReceipts } from "../../sessions/inspect/receipt.ts";
-import { selectSessions } from "../../sessions/store/sessions.ts";
+import { unfinishedSessions } from "../../sessions/store/sessions.ts";
 import { counted } from "../format.ts";
 import { type Finding, finding } from "./finding.ts";
 
 /** What has not reached a server. Delisted sessions count: they may still owe something. */
 export function checkBacklog(db: Database | null): Finding[] {
-  const sessions = db ? selectSessions(db, "live OR id IN (SELECT session_id FROM outbox)") : [];
+  const sessions = db ? unfinishedSessions(db) : [];
   const receipts = db ? withReceipts(db, sessions).map(({ session, receipt }) => ({ ...receipt, ...session })) : [];
   const findings: Finding[] = [];
 

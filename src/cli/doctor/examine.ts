@@ -58,10 +58,7 @@ function checkState(): { db: Database | null; verdict: Finding } {
   if (!existsSync(path)) return { db: null, verdict: finding("state.db", "ok", `nothing recorded yet in ${path}`) };
   try {
     const db = openState();
-    const damage = db.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
-    if (damage !== "ok") {
-      throw new Error(`${path} is corrupt (${damage}). Move it aside, with its -wal and -shm files, to start afresh.`);
-    }
+    db.checkIntegrity();
     return { db, verdict: finding("state.db", "ok", path) };
   } catch (error) {
     return { db: null, verdict: finding("state.db", "problem", messageOf(error)) };

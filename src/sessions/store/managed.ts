@@ -2,19 +2,13 @@ import { rmSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
 import { homePath } from "../../base/home.ts";
 import type { ManagedEvent } from "../model/managed/events.ts";
-import { isManaged, type ManagedSession } from "../model/managed/session.ts";
 import type { Session } from "../model/record.ts";
 import { needsSupervisor } from "../model/record.ts";
-import { apply, getSession, selectSessions } from "./sessions.ts";
+import { apply, getSession, managedByKey } from "./sessions.ts";
 
 /** Holds a session's environment and the files of its launches. */
 export function sideFolder(key: string): string {
   return homePath("managed", key);
-}
-
-/** The record of whichever conversation the session is in now. */
-export function managedByKey(db: Database, key: string): ManagedSession | null {
-  return selectSessions(db, "managed_key = ?", key).find(isManaged) ?? null;
 }
 
 /** Commits an event. The side folder holds secrets, so it goes as soon as no launch can come without a new caller. */

@@ -1,15 +1,10 @@
 import { rmSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
 import { logFiles } from "../../base/log.ts";
+import { forgetDeliveries } from "./deliveries.ts";
 
 const KEEP_DELISTED_MS = 30 * 24 * 60 * 60 * 1000;
 const MAX_PER_CALL = 100;
-
-export function forgetDeliveries(db: Database, sessionId: string): void {
-  for (const table of ["outbox", "streams", "gaps", "troubles", "summary_jobs"]) {
-    db.run(`DELETE FROM ${table} WHERE session_id = ?`, sessionId);
-  }
-}
 
 /** Forgets sessions that were delisted long ago and owe nothing. An excluded one stays, because exclusion is sticky. */
 export function pruneDelisted(db: Database, now: number = Date.now()): void {

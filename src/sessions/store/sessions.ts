@@ -1,4 +1,6 @@
 import type { Database } from "../../base/database.ts";
+import type { ManagedSession } from "../model/managed/session.ts";
+import { isManaged } from "../model/managed/session.ts";
 import type { Session } from "../model/record.ts";
 import { isLive } from "../model/record.ts";
 import { type SessionEvent, transition } from "../model/transition.ts";
@@ -30,8 +32,8 @@ export function apply(db: Database, id: string, event: SessionEvent): Session | 
   });
 }
 
-/** `where` is SQL written in this program; values go in `values`. */
-export function selectSessions(db: Database, where: string, ...values: (string | number)[]): Session[] {
+/** `where` is SQL written in this file; values go in `values`. */
+function selectSessions(db: Database, where: string, ...values: (string | number)[]): Session[] {
   // As one text, because thousands of rows are slow to turn into objects.
   const row = db.get<{ records: string | null }>(
     `SELECT group_concat(record) AS records FROM sessions WHERE ${where}`,
@@ -68,4 +70,19 @@ export function currentSessions(db: Database, latest: number): Session[] {
 export function listedIds(db: Database): string[] {
   const row = db.get<{ ids: string | null }>("SELECT group_concat(id) AS ids FROM sessions WHERE listed");
   return row?.ids?.split(",").sort() ?? [];
+}
+
+/** The record of whichever conversation the session is in now. */
+export function managedByKey(db: Database, key: string): ManagedSession | null {
+  return selectSessions(db, "managed_key = ?", key).find(isManaged) ?? null;
+}
+
+/** Listed or not: those with anything in the outbox, set aside or not, and those whose delivery is failing. */
+export function sessionsBehindOnDelivery(db: Database): Session[] {
+  return selectSessions(db, "id IN (SELECT session_id FROM outbox UNION SELECT session_id FROM troubles)");
+}
+
+/** Listed or not: those that are live, or have anything in the outbox. */
+export function unfinishedSessions(db: Database): Session[] {
+  return selectSessions(db, "live OR id IN (SELECT session_id FROM outbox)");
 }

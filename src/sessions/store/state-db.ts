@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Database } from "../../base/database.ts";
 import { ensureFolder } from "../../base/home.ts";
-import { MANAGED_TABLES } from "./boots.ts";
+import { BOOTS_TABLE } from "./boots.ts";
 
 const FORMAT_1 = `
   CREATE TABLE sessions (
@@ -26,7 +26,7 @@ const FORMAT_1 = `
   CREATE TABLE summary_jobs (
     session_id TEXT, run INTEGER, event TEXT NOT NULL, attempts INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (session_id, run));
   CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
-  ${MANAGED_TABLES}`;
+  ${BOOTS_TABLE}`;
 
 export function openState(busyTimeoutMs: number = 3000): Database {
   return new Database(join(ensureFolder(), "state.db"), { migrations: [FORMAT_1], busyTimeoutMs });

@@ -6,10 +6,10 @@ import { loadSettings } from "../../config/settings-file.ts";
 import { takeInSpool } from "../../hooks/spool.ts";
 import { currentRealm } from "../../process/probe.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
+import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import type { Caller } from "../../sessions/model/managed/record.ts";
 import { destinationOf, isManaged, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
-import { findSession } from "../../sessions/store/find.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { callerEnvironment, saveEnvironment } from "../environment.ts";
 import { catchUp } from "../records.ts";
@@ -39,7 +39,7 @@ export async function atDesk(
 
 /** The session that the user means, unless its agent is alive and not ours. Call it inside the deciding transaction. */
 export function findStoppable(db: Database, text: string): Session {
-  const session = catchUp(db, findSession(db, text));
+  const session = catchUp(db, resolveSession(db, text));
   const label = labelOf(session);
   if (!session.managed && session.state !== "ended") {
     throw new Failure(

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../base/errors.ts";
 import { destinationOf, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
-import { managedByKey } from "../../sessions/store/managed.ts";
-import { liveSessions } from "../../sessions/store/sessions.ts";
+import { liveSessions, managedByKey } from "../../sessions/store/sessions.ts";
 import { intend, supervise } from "../records.ts";
 import { beginSleep, sleepOutcome } from "../sleep.ts";
 import { holdsSlot } from "../slots.ts";

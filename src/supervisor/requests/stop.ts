@@ -1,11 +1,10 @@
 import { EXIT, Failure } from "../../base/errors.ts";
 import { purgeFromServer } from "../../delivery/purge.ts";
+import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import { isManaged, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { needsSupervisor } from "../../sessions/model/record.ts";
-import { findSession } from "../../sessions/store/find.ts";
-import { managedByKey } from "../../sessions/store/managed.ts";
-import { getSession } from "../../sessions/store/sessions.ts";
+import { getSession, managedByKey } from "../../sessions/store/sessions.ts";
 import { tmuxNameOf } from "../pane.ts";
 import { follow, intend, supervise } from "../records.ts";
 import { STOP_TIMEOUT_MS } from "../sleep.ts";
@@ -27,7 +26,7 @@ export async function stop(desk: Desk, text: string): Promise<void> {
 
 export async function remove(desk: Desk, text: string, purges: boolean): Promise<void> {
   const { db, tmux, say } = desk;
-  if (findSession(db, text).managed) await tmux.check();
+  if (resolveSession(db, text).managed) await tmux.check();
   // The server's copy goes first, so that a failure leaves the session listed for another try.
   if (purges) await purge(desk, text);
   const before = db.transaction(() => ask(desk, text, "remove"));

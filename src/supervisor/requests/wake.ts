@@ -5,7 +5,7 @@ import { ownIdentity } from "../../process/probe.ts";
 import type { Caller } from "../../sessions/model/managed/record.ts";
 import { LAUNCH_VARIABLE } from "../../sessions/model/managed/record.ts";
 import { destinationOf, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
-import { managedByKey } from "../../sessions/store/managed.ts";
+import { managedByKey } from "../../sessions/store/sessions.ts";
 import { callerEnvironment, savedEnvironment } from "../environment.ts";
 import { checkRoomFor, newMessage } from "../inbox.ts";
 import { exitStatusOf, LaunchPane, tmuxNameOf } from "../pane.ts";

@@ -2,12 +2,12 @@ import type { Database } from "../../base/database.ts";
 import { EXIT, Failure } from "../../base/errors.ts";
 import type { Session } from "../model/record.ts";
 import { isLive } from "../model/record.ts";
-import { listedSessions } from "./sessions.ts";
+import { listedSessions } from "../store/sessions.ts";
 
 const MAX_CANDIDATES_SHOWN = 5;
 
 /** The listed session that a user means by a name, an id with or without dashes, or the start of an id. */
-export function findSession(db: Database, text: string): Session {
+export function resolveSession(db: Database, text: string): Session {
   const matches = matching(listedSessions(db), text);
   const [only] = matches;
   if (!only) throw new Failure(`No session matches "${text}". \`lastword ls --all\` lists them.`);
