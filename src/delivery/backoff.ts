@@ -1,8 +1,8 @@
 import { Unavailable } from "../client/errors.ts";
-import { NotOurs } from "./claim.ts";
+import { NotOwner } from "./ownership.ts";
 
 const FIRST_MS = 200;
-const CLAIM_RETRY_MS = 50;
+const OWNERSHIP_RETRY_MS = 50;
 /** The longest pause, by how long the trouble has lasted. A restarted server is noticed at once, a dead one is let be. */
 const LONGEST_PAUSES: [lastedMs: number, pauseMs: number][] = [
   [10 * 60_000, 60_000],
@@ -19,8 +19,8 @@ export class Backoff {
 
   /** The pause counts from the attempt's start, so one that hung until its deadline is followed at once. */
   failed(error: unknown, startedAt: number, random: number = Math.random()): void {
-    if (error instanceof NotOurs) {
-      this.nextAt = performance.now() + CLAIM_RETRY_MS;
+    if (error instanceof NotOwner) {
+      this.nextAt = performance.now() + OWNERSHIP_RETRY_MS;
       return;
     }
     if (this.failures === 0) this.since = startedAt;

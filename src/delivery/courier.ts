@@ -8,6 +8,7 @@ import { Refused, Unavailable } from "../client/errors.ts";
 import { takeInSpool } from "../hooks/spool.ts";
 import { mask } from "../redaction/mask.ts";
 import { followMove } from "../sessions/inspect/moved.ts";
+import { isWatcher, watcherOf } from "../sessions/inspect/ownership.ts";
 import { RepositoryCache } from "../sessions/inspect/repository.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/model/record.ts";
 import { NOTHING_MORE } from "../sessions/model/run.ts";
@@ -16,16 +17,14 @@ import { getSession } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM } from "../sessions/store/streams.ts";
 import { addSummaryJob, startGenerator } from "../sessions/store/summary-jobs.ts";
 import { setTrouble, troubleOf } from "../sessions/store/troubles.ts";
-import { Claim, NotOurs } from "./claim.ts";
 import { callFor, postEvent } from "./events.ts";
+import { NotOwner, Ownership } from "./ownership.ts";
 import { type Context, type HubListener, RunStreams } from "./run-streams.ts";
 
 export interface CourierOptions {
   log: Log;
   /** Once it aborts, nothing more is sent. */
   signal: AbortSignal;
-  /** Asked before the claim is taken. */
-  mayClaim(): boolean;
   /** A watcher's courier also streams the open run, over the hub. Others only empty the outbox, over HTTP. */
   watcher?: HubListener & { lastRun(): number };
 }
@@ -45,23 +44,23 @@ export class Courier {
     const { log, signal, watcher = null } = options;
     this.sessionId = sessionId;
     this.options = options;
-    this.context = { db, claim: new Claim(db, sessionId), log, signal, hub: watcher };
+    this.context = { db, ownership: new Ownership(db, sessionId), log, signal, hub: watcher };
   }
 
-  /** Sends all that can be sent now. Throws `Unavailable` or `NotOurs` if the rest must wait. */
+  /** Sends all that can be sent now. Throws `Unavailable` or `NotOwner` if the rest must wait. */
   async deliver(): Promise<void> {
-    const { db, claim, log, signal } = this.context;
+    const { db, ownership, log, signal } = this.context;
     const trouble = troubleOf(db, this.sessionId);
     if (trouble?.notBefore && trouble.notBefore > Date.now())
       throw new Unavailable(trouble.message, { notBefore: trouble.notBefore });
     try {
       // Reads are synchronous, so without the pause a long rescan would starve the agent's poll.
-      await claim.renewDuring(async () => {
+      await ownership.renewDuring(async () => {
         while (await this.step()) await nextTurn(undefined, { signal });
       });
     } catch (error) {
       this.current?.reset();
-      if (error instanceof NotOurs || signal.aborted) throw error;
+      if (error instanceof NotOwner || signal.aborted) throw error;
       const { kind = "down", notBefore = null } = error instanceof Unavailable ? error : {};
       const message = mask(messageOf(error));
       log(message);
@@ -85,22 +84,22 @@ export class Courier {
 
   close(): void {
     this.closeStreams();
-    this.context.claim.release();
+    this.context.ownership.release();
   }
 
   /** Sends one batch or one event. Returns whether there may be more. */
   private async step(): Promise<boolean> {
-    const { db, claim } = this.context;
+    const { db, ownership } = this.context;
     const session = getSession(db, this.sessionId);
     if (!session) return false;
     const { run } = session;
     const pending = this.pending();
     const isStreaming = run.announced && !run.end?.settled && run.number <= (this.options.watcher?.lastRun() ?? 0);
     if (pending.length === 0 && !isStreaming) return false;
-    if (!claim.isHeld) {
-      // Whoever had the claim has moved the checkpoints and the outbox, so everything is read again.
+    if (!ownership.isHeld) {
+      // The last owner has moved the checkpoints and the outbox, so everything is read again.
       this.closeStreams();
-      claim.take(this.options.mayClaim);
+      if (!ownership.tryTake(() => this.mayOwn())) throw new NotOwner();
       return true;
     }
     const [head] = pending;
@@ -113,6 +112,12 @@ export class Courier {
     for (const subagent of run.subagents)
       more = (await this.sendSubagentLines(streams, session, subagent, null)) || more;
     return more || this.pending().length > 0;
+  }
+
+  /** A session that has a watcher is that watcher's to deliver. Others stand in only while it has none. */
+  private mayOwn(): boolean {
+    const { db } = this.context;
+    return this.options.watcher ? isWatcher(db, this.sessionId) : !watcherOf(db, this.sessionId);
   }
 
   private pending(): OutboxEntry[] {
@@ -150,11 +155,11 @@ export class Courier {
   }
 
   private async post(streams: RunStreams, session: Session, { seq, event }: OutboxEntry): Promise<void> {
-    const { db, claim, log, signal } = this.context;
+    const { db, ownership, log, signal } = this.context;
     const isSilent =
       ("post" in event && !event.post) || this.isOvertaken(event) || (await this.sentByHub(streams, session, event));
     const repository = event.kind === "start" || event.kind === "end" ? await this.repositories.of(event.cwd) : null;
-    claim.check();
+    ownership.check();
     let answer: Fields = {};
     const { server } = streams.route;
     const strike = (): Promise<number> =>
@@ -165,10 +170,10 @@ export class Courier {
       if (!(error instanceof Refused)) throw error;
       const refusal = mask(error.message);
       log(`Set aside the ${event.kind} of run ${event.run}. ${refusal}`);
-      return claim.commit(() => setAside(db, seq, refusal), signal);
+      return ownership.commit(() => setAside(db, seq, refusal), signal);
     }
     const wantsSummary = event.kind === "end" && answer.generate_whats_done === true && !session.excluded;
-    await claim.commit(() => {
+    await ownership.commit(() => {
       acknowledge(db, seq);
       if (wantsSummary) addSummaryJob(db, session.id, event);
     }, signal);

@@ -5,7 +5,7 @@ import { Server } from "../client/server.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { forgetDeliveries } from "../sessions/store/deliveries.ts";
 import { getSession } from "../sessions/store/sessions.ts";
-import { Claim, NotOurs } from "./claim.ts";
+import { Ownership } from "./ownership.ts";
 
 const BUDGET_MS = 20_000;
 const CHECK_EVERY_MS = 50;
@@ -14,29 +14,19 @@ const CHECK_EVERY_MS = 50;
 export async function purgeFromServer(db: Database, { id, run, crossed }: Session): Promise<void> {
   if (!crossed) return;
   const signal = AbortSignal.timeout(BUDGET_MS);
-  const claim = new Claim(db, id);
+  const ownership = new Ownership(db, id);
   const server = new Server(run.server);
   try {
-    while (!tryClaim(claim, () => getSession(db, id)?.run.end?.settled !== false)) {
+    while (!ownership.tryTake(() => getSession(db, id)?.run.end?.settled !== false)) {
       await sleep(CHECK_EVERY_MS, undefined, { signal });
     }
-    await claim.renewDuring(() => server.call({ method: "DELETE", path: `/api/sessions/${id}` }, signal, [404]));
-    await claim.commit(() => forgetDeliveries(db, id), signal);
+    await ownership.renewDuring(() => server.call({ method: "DELETE", path: `/api/sessions/${id}` }, signal, [404]));
+    await ownership.commit(() => forgetDeliveries(db, id), signal);
   } catch (error) {
     const cause = signal.aborted ? "It is still being delivered." : messageOf(error);
     throw new Failure(`The server's copy was not deleted. ${cause} Try again later.`, EXIT.tryLater);
   } finally {
     server.close();
-    claim.release();
-  }
-}
-
-function tryClaim(claim: Claim, mayTake: () => boolean): boolean {
-  try {
-    claim.take(mayTake);
-    return true;
-  } catch (error) {
-    if (error instanceof NotOurs) return false;
-    throw error;
+    ownership.release();
   }
 }

@@ -9,7 +9,7 @@ import { apply } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM, savedStream, saveStream } from "../sessions/store/streams.ts";
 import type { Line } from "../transcript/tailer.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
-import type { Claim } from "./claim.ts";
+import type { Ownership } from "./ownership.ts";
 import { Stream } from "./stream.ts";
 
 export interface HubListener {
@@ -20,7 +20,7 @@ export interface HubListener {
 
 export interface Context {
   db: Database;
-  claim: Claim;
+  ownership: Ownership;
   log: Log;
   signal: AbortSignal;
   /** Without it, no hub link is opened. */
@@ -70,7 +70,7 @@ export class RunStreams {
   }
 
   private open({ id, vendor, loneSubagent }: Session, agentId: string): Stream {
-    const { db, claim, signal, hub } = this.context;
+    const { db, ownership, signal, hub } = this.context;
     const isMain = agentId === MAIN_STREAM;
     const noteTitles = (lines: Line[]): void => {
       const format = FORMATS[vendor];
@@ -80,9 +80,9 @@ export class RunStreams {
     const streamId = loneSubagent ?? { sessionId: id, agentId: isMain ? null : agentId };
     return new Stream(this.route, streamId, savedStream(db, id, agentId)?.checkpoint ?? null, {
       vendor,
-      checkClaim: () => claim.check(),
+      checkOwnership: () => ownership.check(),
       save: (checkpoint, gaps, lines) =>
-        claim.commit(() => {
+        ownership.commit(() => {
           saveStream(db, id, agentId, checkpoint, gaps);
           if (isMain && !loneSubagent) noteTitles(lines);
         }, signal),

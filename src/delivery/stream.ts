@@ -10,10 +10,10 @@ import { type Checkpoint, type Chunk, type Gap, type Line, Tailer } from "../tra
 
 const MAX_BATCH_LINES = 100;
 
-export interface StreamOwner extends LinkListener {
+export interface StreamHost extends LinkListener {
   vendor: string;
   /** Throws unless this process may still send. */
-  checkClaim(): void;
+  checkOwnership(): void;
   /** Commits progress. `lines` are those that have just been acknowledged. */
   save(checkpoint: Checkpoint, gaps: Gap[], lines: Line[]): Promise<void>;
 }
@@ -30,17 +30,17 @@ export class Stream {
   readonly channel: Channel;
   private readonly route: Route;
   private readonly id: StreamId;
-  private readonly owner: StreamOwner;
+  private readonly host: StreamHost;
   private readonly tailer: Tailer;
   private saved: Checkpoint | null;
   private maxLines = MAX_BATCH_LINES;
   private sentRepository = "null";
 
-  constructor(route: Route, id: StreamId, checkpoint: Checkpoint | null, owner: StreamOwner) {
-    this.channel = new Channel(route, id, owner);
+  constructor(route: Route, id: StreamId, checkpoint: Checkpoint | null, host: StreamHost) {
+    this.channel = new Channel(route, id, host);
     this.route = route;
     this.id = id;
-    this.owner = owner;
+    this.host = host;
     this.tailer = new Tailer("", checkpoint);
     this.saved = checkpoint;
   }
@@ -137,14 +137,14 @@ export class Stream {
     const described = JSON.stringify(repository);
     const isNews = repository !== null && described !== this.sentRepository;
     if (lines.length === 0 && !(isNews && this.sentRepository !== "null")) return true;
-    this.owner.checkClaim();
+    this.host.checkOwnership();
     const batch = {
       session_id: this.id.sessionId,
       agent_id: this.id.agentId,
       lines: lines.map(({ text }) => text),
       line_numbers: lines.map(({ number }) => number),
       repository: isNews ? repository : null,
-      vendor: this.owner.vendor,
+      vendor: this.host.vendor,
     };
     const isSent = await this.channel.sendBatch(batch, bytes, signal);
     if (isSent) this.sentRepository = described;
@@ -152,7 +152,7 @@ export class Stream {
   }
 
   private async save(checkpoint: Checkpoint, gaps: Gap[], lines: Line[]): Promise<void> {
-    await this.owner.save(checkpoint, gaps, lines);
+    await this.host.save(checkpoint, gaps, lines);
     this.saved = checkpoint;
   }
 }

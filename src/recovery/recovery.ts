@@ -2,18 +2,19 @@ import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { Backoff } from "../delivery/backoff.ts";
-import { NotOurs } from "../delivery/claim.ts";
 import { Courier } from "../delivery/courier.ts";
+import { NotOwner } from "../delivery/ownership.ts";
 import { takeInSpool } from "../hooks/spool.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { gatherEvidence } from "../sessions/inspect/evidence.ts";
+import { isStalled, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { isNeglected } from "../sessions/store/claims.ts";
 import { debtors } from "../sessions/store/outbox.ts";
+import { unregisterWatcher } from "../sessions/store/ownership.ts";
 import { apply, liveSessions } from "../sessions/store/sessions.ts";
 import { GENERATOR_LOCK, nextSummaryJob, startGenerator } from "../sessions/store/summary-jobs.ts";
 import { troubleOf } from "../sessions/store/troubles.ts";
-import { ensureWatcher, vacateSeat, watcherOf } from "../sessions/store/watchers.ts";
+import { ensureWatcher } from "../watcher/registration.ts";
 import { Survey } from "../watcher/survey.ts";
 import { isOverdue } from "./work.ts";
 
@@ -52,7 +53,7 @@ export class Recovery {
   step(mayStart: (hasFailed: boolean) => boolean = () => true): void {
     const { db } = this;
     takeInSpool(db);
-    for (const [id, since] of debtors(db)) this.unseatIfWedged(id, since);
+    for (const [id, since] of debtors(db)) this.replaceIfStalled(id, since);
     this.mendLiveSessions();
     this.startDeliveries(mayStart);
     const job = nextSummaryJob(db);
@@ -89,11 +90,11 @@ export class Recovery {
     for (const courier of this.couriers) courier.close();
   }
 
-  /** It is not signalled. Should it wake, it finds its seat and its claim gone, and exits. */
-  private unseatIfWedged(id: string, owedSince: number): void {
-    if (!watcherOf(this.db, id) || !isNeglected(this.db, id, owedSince)) return;
+  /** It is not signalled. Should it wake, it finds that it has been replaced, and exits. */
+  private replaceIfStalled(id: string, owedSince: number): void {
+    if (!watcherOf(this.db, id) || !isStalled(this.db, id, owedSince)) return;
     openLog(id)("Recovery is replacing a watcher that has stopped working.");
-    vacateSeat(this.db, id);
+    unregisterWatcher(this.db, id);
   }
 
   private mendLiveSessions(): void {
@@ -167,15 +168,15 @@ export class Recovery {
   private async deliver(id: string, debt: Debt): Promise<void> {
     const { db, signal } = this;
     const startedAt = performance.now();
-    const courier = new Courier(db, id, { log: debt.log, signal, mayClaim: () => !watcherOf(db, id) });
+    const courier = new Courier(db, id, { log: debt.log, signal });
     this.couriers.add(courier);
     debt.isInFlight = true;
     try {
       await courier.deliver();
       this.tally.delivered++;
     } catch (error) {
-      if (!(error instanceof NotOurs)) debt.log(messageOf(error));
-      debt.hasFailed ||= !(error instanceof NotOurs);
+      if (!(error instanceof NotOwner)) debt.log(messageOf(error));
+      debt.hasFailed ||= !(error instanceof NotOwner);
       debt.backoff.failed(error, startedAt);
     }
     courier.close();

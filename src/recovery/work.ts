@@ -3,19 +3,19 @@ import { tryLock } from "../base/lock.ts";
 import { spooledFiles } from "../hooks/spool.ts";
 import { spawnDetached } from "../process/spawn.ts";
 import { isAgentGone } from "../sessions/inspect/evidence.ts";
+import { isStalled, STALLED_AFTER_MS, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { isNeglected, LEASE_MS } from "../sessions/store/claims.ts";
 import { debtors } from "../sessions/store/outbox.ts";
 import { liveSessions } from "../sessions/store/sessions.ts";
 import { isGeneratorRunning, nextSummaryJob } from "../sessions/store/summary-jobs.ts";
-import { watcherOf } from "../sessions/store/watchers.ts";
 
 /** Held by the one `recover --wait` of this home. */
 export const RECOVERY_LOCK = "recovery";
 
 /** Whether a run should have been closed or settled by now, had its watcher been working. */
 export function isOverdue({ run, managed }: Session): boolean {
-  if (run.end) return !run.end.settled && (isAgentGone(run) || Math.abs(Date.now() - run.end.endedAt) > LEASE_MS);
+  if (run.end)
+    return !run.end.settled && (isAgentGone(run) || Math.abs(Date.now() - run.end.endedAt) > STALLED_AFTER_MS);
   return !managed && isAgentGone(run);
 }
 
@@ -25,7 +25,7 @@ export function hasWorkForRecovery(db: Database): boolean {
   return (
     spooledFiles().length > 0 ||
     liveSessions(db).some((session) => !watcherOf(db, session.id) || isOverdue(session)) ||
-    [...debtors(db)].some(([id, since]) => !watcherOf(db, id) || isNeglected(db, id, since)) ||
+    [...debtors(db)].some(([id, since]) => !watcherOf(db, id) || isStalled(db, id, since)) ||
     (nextSummaryJob(db) !== null && !isGeneratorRunning())
   );
 }

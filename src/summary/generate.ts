@@ -3,8 +3,8 @@ import type { Database } from "../base/database.ts";
 import { EXIT, Failure, messageOf } from "../base/errors.ts";
 import { type Lock, tryLock } from "../base/lock.ts";
 import { loadSettings } from "../config/settings-file.ts";
-import { NotOurs } from "../delivery/claim.ts";
 import { Courier } from "../delivery/courier.ts";
+import { NotOwner } from "../delivery/ownership.ts";
 import { startRecovery } from "../recovery/work.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import type { Session } from "../sessions/model/record.ts";
@@ -17,7 +17,6 @@ import {
   nextSummaryJob,
   type SummaryJob,
 } from "../sessions/store/summary-jobs.ts";
-import { watcherOf } from "../sessions/store/watchers.ts";
 import { type Summary, writeSummary } from "./write.ts";
 
 /** A job whose generator keeps dying is dropped. Only its first attempt may spend model tokens. */
@@ -104,11 +103,11 @@ async function waitForTurn(): Promise<Lock> {
 /** A session's watcher, if it has one, does the posting. What cannot be posted now goes to recovery. */
 async function post(db: Database, id: string): Promise<boolean> {
   const signal = AbortSignal.timeout(POST_BUDGET_MS);
-  const courier = new Courier(db, id, { log: openLog(id), signal, mayClaim: () => !watcherOf(db, id) });
+  const courier = new Courier(db, id, { log: openLog(id), signal });
   try {
     while (pendingOf(db, id).length > 0) {
       await courier.deliver().catch((error: unknown) => {
-        if (!(error instanceof NotOurs)) throw error;
+        if (!(error instanceof NotOwner)) throw error;
         return sleep(CHECK_EVERY_MS, undefined, { signal });
       });
     }

@@ -12,11 +12,11 @@ import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { labelOf } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { ensureWatcher } from "../sessions/store/watchers.ts";
 import { VENDORS } from "../vendors/index.ts";
 import { keptArguments, type LaunchPlan } from "../vendors/launcher.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import type { VendorName } from "../vendors/names.ts";
+import { ensureWatcher } from "../watcher/registration.ts";
 import { callerEnvironment } from "./environment.ts";
 
 /** Where the session's agent is launched. */

@@ -10,7 +10,7 @@ import type { Session } from "../sessions/model/record.ts";
 import { isLive, needsSupervisor } from "../sessions/model/record.ts";
 import { applyManaged } from "../sessions/store/managed.ts";
 import { apply, managedByKey } from "../sessions/store/sessions.ts";
-import { ensureWatcher } from "../sessions/store/watchers.ts";
+import { ensureWatcher } from "../watcher/registration.ts";
 import { crashOf } from "./crash.ts";
 import { callerEnvironment } from "./environment.ts";
 import { exitStatusOf } from "./pane.ts";

@@ -93,7 +93,7 @@ export class Typist {
   }
 
   private async paste(pane: LaunchPane, session: ManagedSession, message: Message): Promise<void> {
-    if (!this.claim(session, message)) return this.pause(0);
+    if (!this.commitPaste(session, message)) return this.pause(0);
     const suffix = isCommand(message) ? (LAUNCHERS[session.vendor].commandSuffix ?? "") : "";
     await pane.paste(message.text + suffix);
     await sleep(BEFORE_ENTER_MS);
@@ -112,7 +112,7 @@ export class Typist {
   }
 
   /** Commits a paste before it is made, unless the record has changed or the message has turned up meanwhile. */
-  private claim(seen: ManagedSession, message: Message): boolean {
+  private commitPaste(seen: ManagedSession, message: Message): boolean {
     const { id: conversation, transcriptPath: path, managed } = seen;
     return this.db.transaction(() => {
       if (managedByKey(this.db, managed.key)?.rev !== seen.rev || confirmArrival(this.db, seen)) return false;

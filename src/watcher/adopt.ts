@@ -9,16 +9,17 @@ import { takeInSpool } from "../hooks/spool.ts";
 import type { Identity } from "../process/identity.ts";
 import { currentRealm, poll } from "../process/probe.ts";
 import { checkTranscript, gatherEvidence, isAgentGone } from "../sessions/inspect/evidence.ts";
+import { watcherOf } from "../sessions/inspect/ownership.ts";
 import { type Evidence, holds } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import type { WatchEvent } from "../sessions/model/transition.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
 import { apply, getSession, liveSessions } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM, savedStream } from "../sessions/store/streams.ts";
-import { takeSeat, watcherOf } from "../sessions/store/watchers.ts";
 import { VENDORS } from "../vendors/index.ts";
 import type { VendorName } from "../vendors/names.ts";
 import type { Conversation } from "../vendors/vendor.ts";
+import { becomeWatcher } from "./registration.ts";
 
 const LOOK_EVERY_MS = 250;
 
@@ -51,7 +52,7 @@ export async function conversationOf(
   );
 }
 
-/** Puts a conversation on the record for `lastword watch`, and takes its seat unless `rival` has it. */
+/** Puts a conversation on the record for `lastword watch`, and makes this process its watcher unless `rival` is. */
 export function adopt(db: Database, request: WatchRequest): { session: Session; rival: Identity | null } {
   const { vendor, parent, agentId, conversation } = request;
   const settings = loadSettings();
@@ -76,7 +77,7 @@ export function adopt(db: Database, request: WatchRequest): { session: Session; 
   return db.transaction(() => {
     const session = isRepeat ? getSession(db, id) : apply(db, id, event);
     if (!session) throw new Failure(`Session ${id} has just been removed. Try again.`, EXIT.tryLater);
-    return { session, rival: takeSeat(db, id) };
+    return { session, rival: becomeWatcher(db, id) };
   });
 }
 

@@ -47,7 +47,7 @@ export class DeliveryLoop {
     return !this.isDelivering && !this.isHurried && (!this.isWanted || this.backoff.nextAt > time);
   }
 
-  /** Disposes of the links, politely if nothing is in flight, and lets go of the claim. */
+  /** Disposes of the links, politely if nothing is in flight, and gives up ownership. */
   async stop(): Promise<void> {
     const isAtRest = !this.isDelivering && !this.isWanted;
     this.isDelivering = true;

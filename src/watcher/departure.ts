@@ -1,12 +1,13 @@
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
 import { startRecovery } from "../recovery/work.ts";
+import { isWatcher } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isLive } from "../sessions/model/record.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
+import { unregisterWatcher } from "../sessions/store/ownership.ts";
 import { pruneDelisted } from "../sessions/store/prune.ts";
 import { getSession } from "../sessions/store/sessions.ts";
-import { isOwnSeat, vacateSeat } from "../sessions/store/watchers.ts";
 import type { DeliveryLoop } from "./delivery-loop.ts";
 import type { RunKeeper } from "./run-keeper.ts";
 
@@ -48,7 +49,7 @@ export class Departure {
     }
     if (reason === "homeless" || this.isOverBudget) return reason;
     if (reason === "ended" && isLive(keeper.session)) return null;
-    // A successor is waiting for the claim, so a replaced watcher does not try twice.
+    // A successor is waiting to own the session, so a replaced watcher does not try twice.
     return delivery.isDoneUntil(reason === "replaced" ? 0 : this.deadline) ? reason : null;
   }
 
@@ -60,12 +61,12 @@ export class Departure {
   }
 }
 
-/** Gives up the seat, unless the record has changed since `seen`: whoever changed it was counting on this watcher. */
-export function vacateUnlessChanged(db: Database, seen: Session): boolean {
+/** Unregisters this watcher, unless the record has changed since `seen`: whoever changed it was counting on this watcher. */
+export function unregisterUnlessChanged(db: Database, seen: Session): boolean {
   return db.transaction(() => {
-    if (!isOwnSeat(db, seen.id)) return true;
+    if (!isWatcher(db, seen.id)) return true;
     if (getSession(db, seen.id)?.rev !== seen.rev) return false;
-    vacateSeat(db, seen.id);
+    unregisterWatcher(db, seen.id);
     return true;
   });
 }

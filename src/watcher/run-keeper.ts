@@ -2,10 +2,10 @@ import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
 import { takeInSpool } from "../hooks/spool.ts";
 import { startRecoveryIfNeeded } from "../recovery/work.ts";
+import { isWatcher } from "../sessions/inspect/ownership.ts";
 import { isDeserted } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { apply, refreshSession } from "../sessions/store/sessions.ts";
-import { isOwnSeat } from "../sessions/store/watchers.ts";
 import { decide } from "./decide.ts";
 import { Observer } from "./observer.ts";
 import { Survey } from "./survey.ts";
@@ -26,7 +26,7 @@ export class RunKeeper {
   /** The last run that was this watcher's. */
   lastRun: number;
   isAgentGone = false;
-  /** Set once another watcher has the seat, or the state has been deleted. */
+  /** Set once another watcher is registered, or the state has been deleted. */
   displaced: "replaced" | "homeless" | null = null;
 
   private readonly db: Database;
@@ -102,7 +102,7 @@ export class RunKeeper {
   private follow(session: Session | null): void {
     if (!session || session.rev === this.followedRev) return;
     const { end, number } = session.run;
-    if (isOwnSeat(this.db, session.id)) this.lastRun = number;
+    if (isWatcher(this.db, session.id)) this.lastRun = number;
     else this.displaced ??= "replaced";
     if (end && !this.session.run.end) this.log(`Run ${number} ended: ${end.detail ?? end.reason}.`);
     this.session = session;
@@ -124,7 +124,7 @@ export class RunKeeper {
   private slowPoll(): void {
     this.slowPollAt = performance.now() + SLOW_POLL_MS;
     if (!this.db.isInPlace()) this.displaced = "homeless";
-    else if (!isOwnSeat(this.db, this.session.id)) this.displaced ??= "replaced";
+    else if (!isWatcher(this.db, this.session.id)) this.displaced ??= "replaced";
     if (this.displaced) return;
     this.transcripts.check();
     if (!this.isLookAroundDue) return;

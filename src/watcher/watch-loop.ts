@@ -4,11 +4,10 @@ import type { Log } from "../base/log.ts";
 import { Courier } from "../delivery/courier.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isLive } from "../sessions/model/record.ts";
-import { isOwnSeat } from "../sessions/store/watchers.ts";
 import { createSupervisor, type Supervisor } from "../supervisor/supervisor.ts";
 import { Bell } from "./bell.ts";
 import { DeliveryLoop } from "./delivery-loop.ts";
-import { Departure, handOver, type Reason, vacateUnlessChanged } from "./departure.ts";
+import { Departure, handOver, type Reason, unregisterUnlessChanged } from "./departure.ts";
 import { Pulse } from "./pulse.ts";
 import { RunKeeper } from "./run-keeper.ts";
 
@@ -16,7 +15,7 @@ import { RunKeeper } from "./run-keeper.ts";
 const BUSY_TIMEOUT_MS = 200;
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
-/** Watches one session until it is time to exit. The caller has taken the session's seat. */
+/** Watches one session until it is time to exit. The caller has registered this process as its watcher. */
 export async function watchSession(db: Database, session: Session, log: Log): Promise<Reason> {
   const { bell, keeper, delivery, departure } = assemble(db, session, log);
   const tolerating = toleratingFailure(log);
@@ -32,7 +31,7 @@ export async function watchSession(db: Database, session: Session, log: Log): Pr
     delivery.reconnectIfDue();
 
     const reason = supervisor?.isBusy() ? null : departure.due(keeper, delivery);
-    if (reason && (tolerating(() => vacateUnlessChanged(db, keeper.session)) !== false || departure.isOverBudget)) {
+    if (reason && (tolerating(() => unregisterUnlessChanged(db, keeper.session)) !== false || departure.isOverBudget)) {
       await delivery.stop();
       pulse.stop();
       keeper.close();
@@ -60,7 +59,6 @@ function assemble(db: Database, session: Session, log: Log): Parts {
     new Courier(db, session.id, {
       log,
       signal,
-      mayClaim: () => isOwnSeat(db, session.id),
       watcher: {
         lastRun: () => keeper.lastRun,
         onDropped: () => delivery.wake(),

@@ -3,7 +3,7 @@ import { toWireId } from "../../protocol/ids.ts";
 import { openLog } from "../../redaction/masked-log.ts";
 import { getSession } from "../../sessions/store/sessions.ts";
 import { openState } from "../../sessions/store/state-db.ts";
-import { forgetWatcherTuning, takeSeat } from "../../sessions/store/watchers.ts";
+import { becomeWatcher, forgetWatcherTuning } from "../../watcher/registration.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import type { Main } from "../catalog.ts";
 
@@ -15,7 +15,7 @@ export const main: Main = async ([id = ""]) => {
   process.on("uncaughtExceptionMonitor", (error) => log(`The watcher crashed: ${error.stack}`));
   try {
     const db = openState();
-    const session = db.transaction(() => (takeSeat(db, id) ? null : getSession(db, id)));
+    const session = db.transaction(() => (becomeWatcher(db, id) ? null : getSession(db, id)));
     if (!session) return;
     log(`Watching run ${session.run.number} of ${session.vendor} session ${id}.`);
     log(`The watcher is leaving: ${await watchSession(db, session, log)}.`);

@@ -5,9 +5,9 @@ import type { Activity } from "../../vendors/vendor.ts";
 import type { End, EndCause } from "../model/end.ts";
 import type { Session, State } from "../model/record.ts";
 import { isLive } from "../model/record.ts";
-import { watcherOf } from "../store/watchers.ts";
 import { activityOf } from "./activity.ts";
 import { checkTranscript, isAgentGone } from "./evidence.ts";
+import { watcherOf } from "./ownership.ts";
 
 /** What is true of a session at this moment, which its record alone cannot tell. */
 export interface Status {

@@ -5,7 +5,7 @@ import type { Session } from "../model/record.ts";
 import { isLive } from "../model/record.ts";
 import { type SessionEvent, transition } from "../model/transition.ts";
 import { dropContent, enqueue } from "./outbox.ts";
-import { vacateSeat } from "./watchers.ts";
+import { unregisterWatcher } from "./ownership.ts";
 
 /** Commits a transition together with what it owes, and returns the record as it is then. */
 export function apply(db: Database, id: string, event: SessionEvent): Session | null {
@@ -27,7 +27,7 @@ export function apply(db: Database, id: string, event: SessionEvent): Session | 
     for (const entry of owed) enqueue(db, id, entry);
     if (session.excluded && !before?.excluded) dropContent(db, id);
     // A watcher is gone soon after its agent, so a new run gets a new one. A supervisor outlives its agents.
-    if (before && session.run.number > before.run.number && !session.managed) vacateSeat(db, id);
+    if (before && session.run.number > before.run.number && !session.managed) unregisterWatcher(db, id);
     return session;
   });
 }

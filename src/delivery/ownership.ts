@@ -1,20 +1,23 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Database, isBusy } from "../base/database.ts";
-import { claim, holdsClaim, RENEW_EVERY_MS, releaseClaim, renewClaim } from "../sessions/store/claims.ts";
+import { ownIdentity } from "../process/probe.ts";
+import { hasOtherOwner } from "../sessions/inspect/ownership.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
+import { isOwnersEpoch, releaseOwner, renewOwner, setOwner } from "../sessions/store/ownership.ts";
 
+const RENEW_EVERY_MS = 3000;
 const COMMIT_TRIES = 20;
 const COMMIT_PAUSE_MS = 25;
 
-/** Another process has the claim on this session's delivery. */
-export class NotOurs extends Error {
+/** Another process owns the session. */
+export class NotOwner extends Error {
   constructor() {
     super("Another process is delivering this session.");
   }
 }
 
-/** This process's claim on one session's delivery. */
-export class Claim {
+/** This process's ownership of one session. Only the owner sends, and it checks before each send and each commit. */
+export class Ownership {
   private readonly db: Database;
   private readonly sessionId: string;
   private epoch: number | null = null;
@@ -27,19 +30,23 @@ export class Claim {
   }
 
   get isHeld(): boolean {
-    return this.epoch !== null && holdsClaim(this.db, this.sessionId, this.epoch);
+    return this.epoch !== null && isOwnersEpoch(this.db, this.sessionId, this.epoch);
   }
 
-  take(mayTake: () => boolean): void {
-    this.epoch = this.db.transaction(() => (mayTake() ? claim(this.db, this.sessionId) : null));
-    this.check();
+  /** Returns whether this process is the owner now. `mayTake` is asked in the same transaction. */
+  tryTake(mayTake: () => boolean): boolean {
+    const { db, sessionId } = this;
+    this.epoch = db.transaction(() =>
+      mayTake() && !hasOtherOwner(db, sessionId) ? setOwner(db, sessionId, ownIdentity()) : null,
+    );
+    return this.epoch !== null;
   }
 
   check(): void {
-    if (!this.isHeld) throw new NotOurs();
+    if (!this.isHeld) throw new NotOwner();
   }
 
-  /** Renews the lease during `work`, and afterwards for as long as something is still owed. */
+  /** Renews during `work`, and afterwards for as long as something is still owed. */
   async renewDuring<Result>(work: () => Promise<Result>): Promise<Result> {
     this.isWorking = true;
     this.renewal ??= setInterval(() => this.renew(), RENEW_EVERY_MS).unref();
@@ -71,19 +78,19 @@ export class Claim {
     const { epoch } = this;
     this.epoch = null;
     try {
-      if (epoch !== null) releaseClaim(this.db, this.sessionId, epoch);
+      if (epoch !== null) releaseOwner(this.db, this.sessionId, epoch);
     } catch {
-      // It lapses with its lease, or with this process.
+      // It lapses when it is not renewed, or with this process.
     }
   }
 
   private renew(): void {
     try {
       const isOwed = this.isWorking || pendingOf(this.db, this.sessionId).length > 0;
-      if (isOwed && this.epoch !== null) renewClaim(this.db, this.sessionId, this.epoch);
+      if (isOwed && this.epoch !== null) renewOwner(this.db, this.sessionId, this.epoch);
       else this.stopRenewing();
     } catch {
-      // A lease outlasts several missed renewals.
+      // Ownership outlasts several missed renewals.
     }
   }
 
