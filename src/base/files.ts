@@ -1,4 +1,4 @@
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { attempt } from "./errors.ts";
 import { parseJson } from "./json.ts";
 
@@ -23,4 +23,8 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
 /** For files that we can do without: `undefined` if the file is missing, unreadable or not JSON. */
 export function readJsonIfAny(path: string): unknown {
   return parseJson(attempt(() => readFileSync(path, "utf8"), ""));
+}
+
+export function isFile(path: string): boolean {
+  return attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false, false);
 }

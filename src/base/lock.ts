@@ -31,3 +31,9 @@ export function tryLock(name: string, waitMs: number = 0): Lock | null {
     },
   };
 }
+
+export function isLocked(name: string): boolean {
+  const lock = tryLock(name);
+  lock?.release();
+  return lock === null;
+}

@@ -5,23 +5,24 @@ import type { Log } from "../base/log.ts";
 import type { Fields } from "../base/loose.ts";
 import { nextWantedLine } from "../client/channel.ts";
 import { Refused, Unavailable } from "../client/errors.ts";
-import { takeInSpool } from "../hooks/spool.ts";
 import { mask } from "../redaction/mask.ts";
 import { followMove } from "../sessions/inspect/moved.ts";
 import { isWatcher, watcherOf } from "../sessions/inspect/ownership.ts";
-import { RepositoryCache } from "../sessions/inspect/repository.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/model/record.ts";
 import { NOTHING_MORE } from "../sessions/model/run.ts";
 import { acknowledge, addStrike, type OutboxEntry, pendingOf, setAside } from "../sessions/store/outbox.ts";
 import { getSession } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM } from "../sessions/store/streams.ts";
-import { addSummaryJob, startGenerator } from "../sessions/store/summary-jobs.ts";
+import { addSummaryJob } from "../sessions/store/summary-jobs.ts";
 import { setTrouble, troubleOf } from "../sessions/store/troubles.ts";
 import { callFor, postEvent } from "./events.ts";
 import { NotOwner, Ownership } from "./ownership.ts";
+import { RepositoryCache } from "./repository-cache.ts";
 import { type Context, type HubListener, RunStreams } from "./run-streams.ts";
+import type { DeliveryServices } from "./services.ts";
 
 export interface CourierOptions {
+  services: DeliveryServices;
   log: Log;
   /** Once it aborts, nothing more is sent. */
   signal: AbortSignal;
@@ -37,13 +38,14 @@ export class Courier {
   private readonly sessionId: string;
   private readonly options: CourierOptions;
   private readonly context: Context;
-  private readonly repositories = new RepositoryCache();
+  private readonly repositories: RepositoryCache;
   private current: RunStreams | null = null;
 
   constructor(db: Database, sessionId: string, options: CourierOptions) {
     const { log, signal, watcher = null } = options;
     this.sessionId = sessionId;
     this.options = options;
+    this.repositories = new RepositoryCache(options.services.readRepository);
     this.context = { db, ownership: new Ownership(db, sessionId), log, signal, hub: watcher };
   }
 
@@ -179,7 +181,7 @@ export class Courier {
     }, signal);
     if (!isSilent && (event.kind === "start" || event.kind === "end"))
       log(`The server has the ${event.kind} of run ${event.run}.`);
-    if (wantsSummary) startGenerator(session.id);
+    if (wantsSummary) this.options.services.startGenerator(session.id);
   }
 
   /** A turn's end that is posted after the next prompt's lines would show a working session as idle. */
@@ -222,7 +224,7 @@ export class Courier {
 
   /** A spooled hook may have ended the run, and what the agent wrote after it is then not this run's to send. */
   private drainNow(run: number): Drain | null {
-    takeInSpool(this.context.db);
+    this.options.services.takeInSpool(this.context.db);
     return drainOf(run, this.pending());
   }
 

@@ -29,6 +29,12 @@ export function commitHook(db: Database, event: HookEvent): string[] {
   });
 }
 
+/** For a managed session's hook that was made up because its agent fired none. It is no sign that hooks work. */
+export function takeMissedHook(db: Database, hook: Hook): string[] {
+  const event = prepareHook(db, hook);
+  return db.transaction(() => takeManagedHook(db, event)) ?? [];
+}
+
 /** A process that hosts one session at a time has left its old conversation when it shows up in a new one. */
 function supersede(db: Database, { report, agent, at }: Hook): string[] {
   if (!agent || agent.sessionLock !== null || (report.kind !== "start" && report.kind !== "prompt")) return [];

@@ -1,7 +1,8 @@
 import { type Database, isBusy } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import { startRecovery, startRecoveryIfNeeded } from "../recovery/work.ts";
+import { startRecovery } from "../process/background.ts";
+import { startRecoveryIfNeeded } from "../recovery/work.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { isLive } from "../sessions/model/record.ts";
 import { getSession } from "../sessions/store/sessions.ts";

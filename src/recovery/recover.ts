@@ -1,12 +1,14 @@
 import { type Database, DiskFull, isBusy } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Lock, tryLock } from "../base/lock.ts";
+import { Bell } from "../base/wakeup.ts";
+import type { DeliveryServices } from "../delivery/services.ts";
+import { RECOVERY_LOCK } from "../process/background.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { debtors } from "../sessions/store/outbox.ts";
 import { openState } from "../sessions/store/state-db.ts";
-import { Bell } from "../watcher/bell.ts";
 import { Recovery } from "./recovery.ts";
-import { hasWorkForRecovery, RECOVERY_LOCK } from "./work.ts";
+import { hasWorkForRecovery } from "./work.ts";
 
 const LONGEST_WAIT_MS = 24 * 60 * 60 * 1000;
 /** How long a single pass waits for other processes that are delivering, or holding the database. */
@@ -26,7 +28,7 @@ export interface Recovered {
 }
 
 /** Null if another background recovery is at work already. */
-export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
+export async function recover(mode: RecoveryMode, services: DeliveryServices): Promise<Recovered | null> {
   let lock: Lock | null = mode === "once" ? null : tryLock(RECOVERY_LOCK, LOCK_WAIT_MS);
   if (mode === "background" && !lock) return null;
   const startedAt = performance.now();
@@ -51,7 +53,7 @@ export async function recover(mode: RecoveryMode): Promise<Recovered | null> {
     for (;;) {
       try {
         const db = recovered?.db ?? openState(1000);
-        recovered ??= { db, recovery: new Recovery(db, stop.signal, bell.ring) };
+        recovered ??= { db, recovery: new Recovery(db, services, stop.signal, bell.ring) };
         const { recovery } = recovered;
         // A single pass tries nothing twice, and does not sit through one timeout after another.
         const mayStartOnce = (hasFailed: boolean): boolean => !hasFailed && (isPatient() || !recovery.hasAnyFailed);

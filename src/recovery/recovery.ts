@@ -4,7 +4,8 @@ import type { Log } from "../base/log.ts";
 import { Backoff } from "../delivery/backoff.ts";
 import { Courier } from "../delivery/courier.ts";
 import { NotOwner } from "../delivery/ownership.ts";
-import { takeInSpool } from "../hooks/spool.ts";
+import type { DeliveryServices } from "../delivery/services.ts";
+import { GENERATOR_LOCK } from "../process/background.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { gatherEvidence } from "../sessions/inspect/evidence.ts";
 import { isStalled, watcherOf } from "../sessions/inspect/ownership.ts";
@@ -12,7 +13,7 @@ import type { Session } from "../sessions/model/record.ts";
 import { debtors } from "../sessions/store/outbox.ts";
 import { unregisterWatcher } from "../sessions/store/ownership.ts";
 import { apply, liveSessions } from "../sessions/store/sessions.ts";
-import { GENERATOR_LOCK, nextSummaryJob, startGenerator } from "../sessions/store/summary-jobs.ts";
+import { nextSummaryJob } from "../sessions/store/summary-jobs.ts";
 import { troubleOf } from "../sessions/store/troubles.ts";
 import { ensureWatcher } from "../watcher/registration.ts";
 import { Survey } from "../watcher/survey.ts";
@@ -36,6 +37,7 @@ interface Debt {
 export class Recovery {
   readonly tally = { closed: 0, rewatched: 0, delivered: 0 };
   private readonly db: Database;
+  private readonly services: DeliveryServices;
   private readonly signal: AbortSignal;
   private readonly onProgress: () => void;
   private readonly debts = new Map<string, Debt>();
@@ -43,8 +45,9 @@ export class Recovery {
   private overdueSince = new Map<string, number>();
   private readonly restartedAt = new Map<string, number>();
 
-  constructor(db: Database, signal: AbortSignal, onProgress: () => void) {
+  constructor(db: Database, services: DeliveryServices, signal: AbortSignal, onProgress: () => void) {
     this.db = db;
+    this.services = services;
     this.signal = signal;
     this.onProgress = onProgress;
   }
@@ -52,12 +55,12 @@ export class Recovery {
   /** Deliveries go on in the background, so one hanging server holds up no other. */
   step(mayStart: (hasFailed: boolean) => boolean = () => true): void {
     const { db } = this;
-    takeInSpool(db);
+    this.services.takeInSpool(db);
     for (const [id, since] of debtors(db)) this.replaceIfStalled(id, since);
     this.mendLiveSessions();
     this.startDeliveries(mayStart);
     const job = nextSummaryJob(db);
-    if (job && this.mayRestart(GENERATOR_LOCK)) startGenerator(job.sessionId);
+    if (job && this.mayRestart(GENERATOR_LOCK)) this.services.startGenerator(job.sessionId);
   }
 
   /** How long the next step can wait, if no delivery finishes before. */
@@ -166,9 +169,9 @@ export class Recovery {
   }
 
   private async deliver(id: string, debt: Debt): Promise<void> {
-    const { db, signal } = this;
+    const { db, services, signal } = this;
     const startedAt = performance.now();
-    const courier = new Courier(db, id, { log: debt.log, signal });
+    const courier = new Courier(db, id, { services, log: debt.log, signal });
     this.couriers.add(courier);
     debt.isInFlight = true;
     try {

@@ -1,16 +1,13 @@
 import type { Database } from "../base/database.ts";
-import { tryLock } from "../base/lock.ts";
-import { spooledFiles } from "../hooks/spool.ts";
-import { spawnDetached } from "../process/spawn.ts";
+import { isLocked } from "../base/lock.ts";
+import { GENERATOR_LOCK, startRecovery } from "../process/background.ts";
 import { isAgentGone } from "../sessions/inspect/evidence.ts";
 import { isStalled, STALLED_AFTER_MS, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { debtors } from "../sessions/store/outbox.ts";
 import { liveSessions } from "../sessions/store/sessions.ts";
-import { isGeneratorRunning, nextSummaryJob } from "../sessions/store/summary-jobs.ts";
-
-/** Held by the one `recover --wait` of this home. */
-export const RECOVERY_LOCK = "recovery";
+import { spooledFiles } from "../sessions/store/spool.ts";
+import { nextSummaryJob } from "../sessions/store/summary-jobs.ts";
 
 /** Whether a run should have been closed or settled by now, had its watcher been working. */
 export function isOverdue({ run, managed }: Session): boolean {
@@ -26,16 +23,8 @@ export function hasWorkForRecovery(db: Database): boolean {
     spooledFiles().length > 0 ||
     liveSessions(db).some((session) => !watcherOf(db, session.id) || isOverdue(session)) ||
     [...debtors(db)].some(([id, since]) => !watcherOf(db, id) || isStalled(db, id, since)) ||
-    (nextSummaryJob(db) !== null && !isGeneratorRunning())
+    (nextSummaryJob(db) !== null && !isLocked(GENERATOR_LOCK))
   );
-}
-
-/** A running recovery looks for work once more after it lets go of its lock, so work committed before this call is seen. */
-export function startRecovery(env?: NodeJS.ProcessEnv): void {
-  const lock = tryLock(RECOVERY_LOCK);
-  if (!lock) return;
-  lock.release();
-  spawnDetached(["recover", "--wait", "--background"], { env });
 }
 
 export function startRecoveryIfNeeded(db: Database, env?: NodeJS.ProcessEnv): void {

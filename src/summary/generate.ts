@@ -5,18 +5,13 @@ import { type Lock, tryLock } from "../base/lock.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { Courier } from "../delivery/courier.ts";
 import { NotOwner } from "../delivery/ownership.ts";
-import { startRecovery } from "../recovery/work.ts";
+import type { DeliveryServices } from "../delivery/services.ts";
+import { GENERATOR_LOCK, startRecovery } from "../process/background.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
 import { apply, getSession } from "../sessions/store/sessions.ts";
-import {
-  countAttempt,
-  finishSummaryJob,
-  GENERATOR_LOCK,
-  nextSummaryJob,
-  type SummaryJob,
-} from "../sessions/store/summary-jobs.ts";
+import { countAttempt, finishSummaryJob, nextSummaryJob, type SummaryJob } from "../sessions/store/summary-jobs.ts";
 import { type Summary, writeSummary } from "./write.ts";
 
 /** A job whose generator keeps dying is dropped. Only its first attempt may spend model tokens. */
@@ -27,14 +22,14 @@ const POST_BUDGET_MS = 10_000;
 const CHECK_EVERY_MS = 50;
 
 /** Works through the summaries that servers have asked for, one at a time, unless another generator is doing so. */
-export async function generateQueued(db: Database): Promise<void> {
+export async function generateQueued(db: Database, services: DeliveryServices): Promise<void> {
   while (nextSummaryJob(db)) {
     const lock = tryLock(GENERATOR_LOCK, LOCK_WAIT_MS);
     if (!lock) return;
     const posts: Promise<unknown>[] = [];
     try {
       for (let job = nextSummaryJob(db); job; job = nextSummaryJob(db)) {
-        if (await doJob(db, job)) posts.push(post(db, job.sessionId));
+        if (await doJob(db, job)) posts.push(post(db, services, job.sessionId));
       }
     } finally {
       lock.release();
@@ -44,7 +39,11 @@ export async function generateQueued(db: Database): Promise<void> {
 }
 
 /** Writes and posts one session's summary because the user asks for it. */
-export async function generateNow(db: Database, session: Session): Promise<{ summary: Summary; isPosted: boolean }> {
+export async function generateNow(
+  db: Database,
+  services: DeliveryServices,
+  session: Session,
+): Promise<{ summary: Summary; isPosted: boolean }> {
   const { id, run, crossed, excluded, cwd, transcriptPath } = session;
   const settings = loadSettings();
   if (settings["summary.mode"] === "off") {
@@ -63,7 +62,7 @@ export async function generateNow(db: Database, session: Session): Promise<{ sum
     endedAt: run.end?.endedAt ?? null,
   };
   apply(db, id, { type: "summarised", summary: { kind: "summary", ...about, ...summary } });
-  return { summary, isPosted: await post(db, id) };
+  return { summary, isPosted: await post(db, services, id) };
 }
 
 /** Returns whether the job has left a summary in the outbox. */
@@ -101,9 +100,9 @@ async function waitForTurn(): Promise<Lock> {
 }
 
 /** A session's watcher, if it has one, does the posting. What cannot be posted now goes to recovery. */
-async function post(db: Database, id: string): Promise<boolean> {
+async function post(db: Database, services: DeliveryServices, id: string): Promise<boolean> {
   const signal = AbortSignal.timeout(POST_BUDGET_MS);
-  const courier = new Courier(db, id, { log: openLog(id), signal });
+  const courier = new Courier(db, id, { services, log: openLog(id), signal });
   try {
     while (pendingOf(db, id).length > 0) {
       await courier.deliver().catch((error: unknown) => {

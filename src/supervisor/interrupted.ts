@@ -5,7 +5,7 @@ import type { Session } from "../sessions/model/record.ts";
 import { lastSeenByBoot } from "../sessions/store/boots.ts";
 import { listedSessions } from "../sessions/store/sessions.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
-import { isEmpty } from "./conversation.ts";
+import { isEmpty } from "./launch-plan.ts";
 import { catchUp } from "./records.ts";
 
 const LAST_MINUTES_MS = 5 * 60_000;

@@ -1,28 +1,27 @@
-import type { Database } from "../base/database.ts";
 import { isBusy } from "../base/database.ts";
 import { Failure, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { barOn } from "../config/exclusion.ts";
 import { loadSettings } from "../config/settings-file.ts";
-import { hooksFor, writeLauncher } from "../hooks/install/launcher.ts";
-import { hooksInstalled } from "../hooks/install/status.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { apply } from "../sessions/store/sessions.ts";
 import { VENDORS } from "../vendors/index.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
-import { checkLaunchable, planLaunch, transcriptOf } from "./conversation.ts";
+import type { Context } from "./context.ts";
 import { savedEnvironment } from "./environment.ts";
+import { checkLaunchable, planLaunch, transcriptOf } from "./launch-plan.ts";
 import { LaunchPane, type Program } from "./pane.ts";
 import { report } from "./records.ts";
-import { Absent, type Tmux } from "./tmux.ts";
+import { Absent } from "./tmux.ts";
 
 /** Opens the pane of a session that is `starting`. The launch is on record first, so a successor can finish or undo it. */
-export async function launch(db: Database, tmux: Tmux, seen: ManagedSession, log: Log): Promise<void> {
-  const session = seen.managed.launch ? seen : await beginLaunch(db, tmux, seen);
+export async function launch(context: Context, seen: ManagedSession, log: Log): Promise<void> {
+  const { db, tmux } = context;
+  const session = seen.managed.launch ? seen : await beginLaunch(context, seen);
   if (session?.state !== "starting" || !session.managed.launch) return;
   try {
-    const opened = await new LaunchPane(tmux, session.managed).open(programOf(session));
+    const opened = await new LaunchPane(tmux, session.managed).open(programOf(context, session));
     log(`Launch ${session.managed.launches} is process ${opened.program.pid}.`);
     report(db, session, { type: "up", ...opened, at: Date.now() });
   } catch (error) {
@@ -34,7 +33,8 @@ export async function launch(db: Database, tmux: Tmux, seen: ManagedSession, log
   }
 }
 
-async function beginLaunch(db: Database, tmux: Tmux, seen: ManagedSession): Promise<ManagedSession | null> {
+async function beginLaunch(context: Context, seen: ManagedSession): Promise<ManagedSession | null> {
+  const { db, tmux } = context;
   const { id, managed, transcriptPath } = seen;
   // A crash leaves its pane for the user to look at.
   if (managed.launches > 0) await new LaunchPane(tmux, managed).close().catch(() => {});
@@ -50,15 +50,15 @@ async function beginLaunch(db: Database, tmux: Tmux, seen: ManagedSession): Prom
   });
 }
 
-function programOf(session: ManagedSession): Program {
+function programOf(context: Context, session: ManagedSession): Program {
   const { key, folder } = session.managed;
   const vendor = VENDORS[session.vendor];
   const { argumentsFor, withHooks } = LAUNCHERS[session.vendor];
   const env = savedEnvironment(key);
   if (!env) throw new Failure("Its saved environment is gone. `lastword restart` gives it a new one.");
-  checkLaunchable(session.vendor, folder, env);
+  checkLaunchable(context, session.vendor, folder, env);
   const plan = planLaunch(session, env);
-  const needsHooks = withHooks && !hooksInstalled(vendor, env);
-  const args = needsHooks ? withHooks(plan.args, hooksFor(vendor, writeLauncher(vendor)), folder) : plan.args;
+  const hooks = withHooks && context.services.missingHooks(vendor, env);
+  const args = hooks ? withHooks(plan.args, hooks, folder) : plan.args;
   return { command: [vendor.name, ...argumentsFor({ ...plan, args })], folder, env };
 }

@@ -10,11 +10,11 @@ import type { Session } from "../sessions/model/record.ts";
 import { isLive, needsSupervisor } from "../sessions/model/record.ts";
 import { applyManaged } from "../sessions/store/managed.ts";
 import { apply, managedByKey } from "../sessions/store/sessions.ts";
-import { ensureWatcher } from "../watcher/registration.ts";
+import type { Context } from "./context.ts";
 import { crashOf } from "./crash.ts";
 import { callerEnvironment } from "./environment.ts";
 import { exitStatusOf } from "./pane.ts";
-import { movementSince, NEW_INPUT } from "./quiet.ts";
+import { movementSince, NEW_INPUT } from "./sleep-blockers.ts";
 
 const LOOK_EVERY_MS = 30;
 
@@ -51,20 +51,21 @@ export function catchUp(db: Database, session: Session): Session {
 }
 
 /** Makes sure that a recorded intent has someone to carry it out. */
-export function supervise(db: Database, session: Session | null): void {
-  if (session && isLive(session)) ensureWatcher(db, session.id, callerEnvironment());
+export function supervise({ db, services }: Context, session: Session | null): void {
+  if (session && isLive(session)) services.ensureWatcher(db, session.id, callerEnvironment());
 }
 
 /** Follows a session until `isDone` or the deadline, and returns it as it is then. Null if it is no longer managed. */
-export async function follow(
-  db: Database,
+export async function waitFor(
+  context: Context,
   key: string,
   timeoutMs: number,
   isDone: (session: ManagedSession) => boolean,
 ): Promise<ManagedSession | null> {
+  const { db } = context;
   for (const deadline = performance.now() + timeoutMs; ; await pause(LOOK_EVERY_MS)) {
     const session = managedByKey(db, key);
-    supervise(db, session);
+    supervise(context, session);
     if (!session || isDone(session) || performance.now() >= deadline) return session;
   }
 }

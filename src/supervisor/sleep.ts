@@ -1,27 +1,23 @@
-import type { Database } from "../base/database.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Sleep } from "../sessions/model/managed/record.ts";
 import { destinationOf, type ManagedSession } from "../sessions/model/managed/session.ts";
 import { managedByKey } from "../sessions/store/sessions.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
-import { discoverConversation, isEmpty } from "./conversation.ts";
-import { childBlockers, movementSince, NEW_INPUT, paneBlockers, plainBlockers } from "./quiet.ts";
-import { follow, intend, supervise } from "./records.ts";
-import type { Tmux } from "./tmux.ts";
+import type { Context } from "./context.ts";
+import { discoverConversation } from "./discovery.ts";
+import { isEmpty } from "./launch-plan.ts";
+import { intend, supervise, waitFor } from "./records.ts";
+import { childBlockers, movementSince, NEW_INPUT, paneBlockers, plainBlockers } from "./sleep-blockers.ts";
 
 /** Both waits of a stop, and time to spare for a supervisor that has to be started first. */
 export const STOP_TIMEOUT_MS = 25_000;
 
 /** The one way into sleep. Commits it if the session is quiet, and otherwise returns what blocks it. */
-export async function beginSleep(
-  db: Database,
-  tmux: Tmux,
-  seen: ManagedSession,
-  trigger: Sleep["trigger"],
-): Promise<string[]> {
+export async function beginSleep(context: Context, seen: ManagedSession, trigger: Sleep["trigger"]): Promise<string[]> {
+  const { db, tmux } = context;
   const { key, launches } = seen.managed;
-  if (discoverConversation(db, seen)) return ["it has a conversation that was not known a moment ago"];
+  if (discoverConversation(context, seen)) return ["it has a conversation that was not known a moment ago"];
   const sleep = { trigger, transcriptSize: transcriptSize(seen.transcriptPath) };
   const blockers = new Set([...plainBlockers(seen), ...(await paneBlockers(tmux, seen))]);
   const found = blockers.size > 0 ? [...blockers] : await childBlockers(seen);
@@ -34,7 +30,7 @@ export async function beginSleep(
     if (remaining.length === 0) intend(db, session, { type: "sleep", sleep, at: Date.now() });
     return remaining;
   });
-  supervise(db, managedByKey(db, key));
+  supervise(context, managedByKey(db, key));
   return late;
 }
 
@@ -53,9 +49,9 @@ export function isEvictable(session: ManagedSession): boolean {
 }
 
 /** Waits until a sleep has come about or been given up. */
-export function sleepOutcome(db: Database, key: string): Promise<ManagedSession | null> {
-  return follow(
-    db,
+export function sleepOutcome(context: Context, key: string): Promise<ManagedSession | null> {
+  return waitFor(
+    context,
     key,
     STOP_TIMEOUT_MS,
     (session) => session.state !== "stopping" || destinationOf(session) !== "hibernated",

@@ -6,9 +6,9 @@ import { isManaged, type ManagedSession } from "../sessions/model/managed/sessio
 import type { Session } from "../sessions/model/record.ts";
 import { needsSupervisor } from "../sessions/model/record.ts";
 import { liveSessions } from "../sessions/store/sessions.ts";
+import type { Context } from "./context.ts";
 import { isLostWithBoot } from "./records.ts";
 import { beginSleep, sleepOutcome } from "./sleep.ts";
-import type { Tmux } from "./tmux.ts";
 
 const GIB = 2 ** 30;
 
@@ -33,7 +33,8 @@ export class Full extends Failure {
 }
 
 /** Starts to hibernate the session that has been quiet longest, if that would free a slot. Returns its key. */
-export async function relievePressure(db: Database, tmux: Tmux): Promise<string | null> {
+export async function relievePressure(context: Context): Promise<string | null> {
+  const { db } = context;
   if (freeSlots(db) !== 0) return null;
   const latest = Date.now() - loadSettings()["sessions.quietSeconds"] * 1000;
   const candidates = liveSessions(db)
@@ -41,19 +42,20 @@ export async function relievePressure(db: Database, tmux: Tmux): Promise<string 
     .filter(({ state, managed }) => state === "running" && managed.activeAt <= latest)
     .sort((a, b) => a.managed.activeAt - b.managed.activeAt);
   for (const candidate of candidates) {
-    if ((await beginSleep(db, tmux, candidate, "pressure")).length === 0) return candidate.managed.key;
+    if ((await beginSleep(context, candidate, "pressure")).length === 0) return candidate.managed.key;
   }
   return null;
 }
 
 /** Runs `admit` in a transaction. If it throws `Full`, one hibernation is tried, and then `admit` once more. */
-export async function withRoom<Result>(db: Database, tmux: Tmux, admit: () => Result): Promise<Result> {
+export async function withRoom<Result>(context: Context, admit: () => Result): Promise<Result> {
+  const { db } = context;
   try {
     return db.transaction(admit);
   } catch (error) {
     if (!(error instanceof Full)) throw error;
   }
-  const sleeper = await relievePressure(db, tmux);
-  if (sleeper) await sleepOutcome(db, sleeper);
+  const sleeper = await relievePressure(context);
+  if (sleeper) await sleepOutcome(context, sleeper);
   return db.transaction(admit);
 }

@@ -1,23 +1,22 @@
 import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import { takeInSpool } from "../hooks/spool.ts";
 import { probe } from "../process/probe.ts";
 import { mask } from "../redaction/mask.ts";
 import { goneHolders } from "../sessions/inspect/evidence.ts";
 import type { Stopping } from "../sessions/model/managed/record.ts";
 import { destinationOf, type ManagedSession } from "../sessions/model/managed/session.ts";
 import { managedByKey } from "../sessions/store/sessions.ts";
-import { discoverConversation } from "./conversation.ts";
+import type { Context } from "./context.ts";
 import { crashOf } from "./crash.ts";
+import { discoverConversation } from "./discovery.ts";
 import { endGroup } from "./group.ts";
 import { confirmArrival, newMessage } from "./inbox.ts";
 import { exitStatusOf, LaunchPane } from "./pane.ts";
-import { movementSince, NEW_INPUT, paneBlockers } from "./quiet.ts";
 import { report } from "./records.ts";
 import { stillQuiet } from "./sleep.ts";
+import { movementSince, NEW_INPUT, paneBlockers } from "./sleep-blockers.ts";
 import { freeSlots } from "./slots.ts";
-import type { Tmux } from "./tmux.ts";
 
 const EXIT_WAIT_MS = 5000;
 /** For what an agent left behind when it went by itself. Its watcher has only seconds to close the run. */
@@ -32,7 +31,8 @@ export function hasPaneEnded({ managed }: ManagedSession, look: typeof probe = p
 }
 
 /** Records how a pane ended that nobody had asked to. */
-export async function noteEnd(db: Database, tmux: Tmux, session: ManagedSession, log: Log): Promise<void> {
+export async function noteEnd(context: Context, session: ManagedSession, log: Log): Promise<void> {
+  const { db, tmux } = context;
   const at = Date.now();
   const status = exitStatusOf(session.managed);
   log(status === null ? "The pane is gone, with no exit report." : `The agent exited with status ${status}.`);
@@ -43,15 +43,16 @@ export async function noteEnd(db: Database, tmux: Tmux, session: ManagedSession,
     .filter(Boolean)
     .slice(-MAX_SCREEN_LINES);
   // An end hook that found the database busy came before the exit.
-  takeInSpool(db);
+  context.services.takeInSpool(db);
   if (status === null) report(db, session, { type: "vanished", at });
   else report(db, session, { type: "exited", crash: crashOf(session.vendor, status, lines.join("\n")), at });
 }
 
 /** Carries a `stopping` session to its next state. Each step can be repeated by a successor. */
-export async function stop(db: Database, tmux: Tmux, seen: ManagedSession, log: Log): Promise<void> {
+export async function stop(context: Context, seen: ManagedSession, log: Log): Promise<void> {
+  const { db, tmux } = context;
   const pane = new LaunchPane(tmux, seen.managed);
-  const session = await commitToSignal(db, tmux, await withPane(db, pane, seen, log));
+  const session = await commitToSignal(context, await withPane(db, pane, seen, log));
   if (!session) return;
   const next = destinationOf(session);
   const waitMs = hasPaneEnded(session) && (next === "parked" || next === "crashed") ? LEFTOVER_WAIT_MS : EXIT_WAIT_MS;
@@ -62,7 +63,7 @@ export async function stop(db: Database, tmux: Tmux, seen: ManagedSession, log: 
   }
   const keepsScreen = managedByKey(db, seen.managed.key)?.managed.stopping?.next === "crashed";
   if (!keepsScreen) await pane.close().catch((error) => log(messageOf(error)));
-  takeInSpool(db);
+  context.services.takeInSpool(db);
   const after = db.transaction(() => {
     const current = managedByKey(db, seen.managed.key);
     const stopping = current?.managed.stopping;
@@ -84,10 +85,11 @@ async function withPane(db: Database, pane: LaunchPane, seen: ManagedSession, lo
 }
 
 /** The last moment to turn back. The check and the commit are one transaction, and the signal follows at once. */
-async function commitToSignal(db: Database, tmux: Tmux, seen: ManagedSession): Promise<ManagedSession | null> {
+async function commitToSignal(context: Context, seen: ManagedSession): Promise<ManagedSession | null> {
+  const { db, tmux } = context;
   const isSleepAhead = ({ managed: { stopping } }: ManagedSession): boolean =>
     stopping?.next === "hibernated" && !stopping.signalled;
-  if (discoverConversation(db, seen)) return null;
+  if (discoverConversation(context, seen)) return null;
   const ofPane = isSleepAhead(seen) ? await paneBlockers(tmux, seen) : [];
   return db.transaction(() => {
     const session = managedByKey(db, seen.managed.key);

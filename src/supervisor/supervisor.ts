@@ -10,6 +10,7 @@ import { destinationOf, isManaged, type ManagedSession } from "../sessions/model
 import type { Session } from "../sessions/model/record.ts";
 import { needsSupervisor } from "../sessions/model/record.ts";
 import { liveSessions } from "../sessions/store/sessions.ts";
+import type { Context, SupervisorServices } from "./context.ts";
 import { savedEnvironment } from "./environment.ts";
 import { launch } from "./launching.ts";
 import { catchUp, intend, isLostWithBoot, report } from "./records.ts";
@@ -26,13 +27,13 @@ export interface Supervisor {
   isBusy(): boolean;
 }
 
-type Job = (tmux: Tmux) => Promise<unknown>;
+type Job = (context: Context) => Promise<unknown>;
 
 const RETRY_MS = 1000;
 const SETTINGS_EVERY_MS = 2000;
 
 /** `wake` turns the watch loop at once. */
-export function createSupervisor(db: Database, log: Log, wake: () => void): Supervisor {
+export function createSupervisor(db: Database, services: SupervisorServices, log: Log, wake: () => void): Supervisor {
   const planner = new Planner(db, log);
   let isBusy = false;
   let retryAt = 0;
@@ -50,7 +51,7 @@ export function createSupervisor(db: Database, log: Log, wake: () => void): Supe
       if (!job) return;
       const tmux = new Tmux(savedEnvironment(session.managed.key) ?? process.env);
       isBusy = true;
-      job(tmux)
+      job({ db, tmux, services })
         .catch((error) => {
           log(messageOf(error));
           retryAt = performance.now() + RETRY_MS;
@@ -87,8 +88,8 @@ class Planner {
     }
     const isAskedToStop =
       state === "stopping" && (destinationOf(session) !== "hibernated" || managed.stopping?.signalled);
-    if (!isAskedToStop && hasPaneEnded(session, poll)) return (tmux) => noteEnd(db, tmux, session, log);
-    if (state === "stopping") return (tmux) => stop(db, tmux, session, log);
+    if (!isAskedToStop && hasPaneEnded(session, poll)) return (context) => noteEnd(context, session, log);
+    if (state === "stopping") return (context) => stop(context, session, log);
     return state === "starting" ? this.whileStarting(session) : this.whileRunning(session);
   }
 
@@ -97,22 +98,22 @@ class Planner {
     const { queued, vanished, launches } = session.managed;
     if (!queued) {
       const isDue = this.elapsed("return", launches) >= (RETURN_DELAYS_MS[vanished - 1] ?? 0);
-      return isDue ? (tmux) => launch(db, tmux, session, log) : null;
+      return isDue ? (context) => launch(context, session, log) : null;
     }
     if (freeSlots(db) > 0) {
       return async () => db.transaction(() => freeSlots(db) > 0 && report(db, session, { type: "admitted" }));
     }
     const isRoomComing = liveSessions(db).some((other) => holdsSlot(other) && destinationOf(other) === "hibernated");
-    return !isRoomComing && this.every("pressure", RETRY_MS) ? (tmux) => relievePressure(db, tmux) : null;
+    return !isRoomComing && this.every("pressure", RETRY_MS) ? (context) => relievePressure(context) : null;
   }
 
   private whileRunning(session: ManagedSession): Job | null {
     const { deserted, activeAt } = session.managed;
     const message = this.typist.due(session);
-    if (message) return (tmux) => this.typist.type(tmux, session, message);
+    if (message) return (context) => this.typist.type(context, session, message);
     if (deserted) {
-      return async (tmux) => {
-        if (isEvictable(session)) await this.sleep(tmux, session, "empty");
+      return async (context) => {
+        if (isEvictable(session)) await this.sleep(context, session, "empty");
         report(this.db, session, { type: "eviction_considered", leftAt: activeAt });
       };
     }
@@ -120,11 +121,11 @@ class Planner {
     if (this.elapsed("idle", activeAt) < this.idleMs || this.idleMs === 0) return null;
     // Whatever blocks it now, it will not have been quiet for long enough until a whole timeout later.
     this.timers.delete("idle");
-    return (tmux) => this.sleep(tmux, session, "idle");
+    return (context) => this.sleep(context, session, "idle");
   }
 
-  private async sleep(tmux: Tmux, session: ManagedSession, trigger: Sleep["trigger"]): Promise<void> {
-    const blockers = await beginSleep(this.db, tmux, session, trigger);
+  private async sleep(context: Context, session: ManagedSession, trigger: Sleep["trigger"]): Promise<void> {
+    const blockers = await beginSleep(context, session, trigger);
     this.log(
       blockers.length === 0 ? `Going to sleep (${trigger}).` : `Staying awake because ${blockers.join(", and ")}.`,
     );

@@ -6,12 +6,12 @@ import type { Message } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { managedByKey } from "../sessions/store/sessions.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
-import { discoverConversation } from "./conversation.ts";
+import type { Context } from "./context.ts";
+import { discoverConversation } from "./discovery.ts";
 import { confirmArrival, isCommand, markArrived, promptsSince } from "./inbox.ts";
 import { LaunchPane } from "./pane.ts";
 import { isAtInputLine, obstacleToTyping } from "./readiness.ts";
 import { report } from "./records.ts";
-import type { Tmux } from "./tmux.ts";
 
 /** Agents take an Enter that follows a paste at once for a part of it. */
 const BEFORE_ENTER_MS = 200;
@@ -66,11 +66,11 @@ export class Typist {
     return !isHeldBack && performance.now() >= this.notBefore ? message : null;
   }
 
-  async type(tmux: Tmux, session: ManagedSession, message: Message): Promise<void> {
-    const pane = new LaunchPane(tmux, session.managed);
+  async type(context: Context, session: ManagedSession, message: Message): Promise<void> {
+    const pane = new LaunchPane(context.tmux, session.managed);
     const pastes = pastesOf(session);
     this.pause(SCREEN_LOOK_MS);
-    if (pastes > 0 && discoverConversation(this.db, session)) return;
+    if (pastes > 0 && discoverConversation(context, session)) return;
     const screen = await pane.screen();
     const { showsUnsent } = LAUNCHERS[session.vendor];
     if (pastes > 0 && isCommand(message) && showsUnsent) {

@@ -11,10 +11,6 @@ export function namesIn(folder: string): string[] {
   return attempt(() => readdirSync(folder), []);
 }
 
-export function isFile(path: string): boolean {
-  return attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false, false);
-}
-
 export function modifiedAt(path: string): number {
   return attempt(() => statSync(path).mtimeMs, 0);
 }

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { Bell } from "../base/wakeup.ts";
 import { within } from "../client/deadline.ts";
 import { Backoff } from "../delivery/backoff.ts";
 import type { Courier } from "../delivery/courier.ts";
-import { Bell } from "./bell.ts";
 
 const SIGN_OFF_MS = 600;
 

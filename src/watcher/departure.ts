@@ -1,6 +1,6 @@
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
-import { startRecovery } from "../recovery/work.ts";
+import { startRecovery } from "../process/background.ts";
 import { isWatcher } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isLive } from "../sessions/model/record.ts";

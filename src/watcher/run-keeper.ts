@@ -1,7 +1,7 @@
 import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
-import { takeInSpool } from "../hooks/spool.ts";
-import { startRecoveryIfNeeded } from "../recovery/work.ts";
+import type { DeliveryServices } from "../delivery/services.ts";
+import { startRecovery } from "../process/background.ts";
 import { isWatcher } from "../sessions/inspect/ownership.ts";
 import { isDeserted } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
@@ -30,6 +30,7 @@ export class RunKeeper {
   displaced: "replaced" | "homeless" | null = null;
 
   private readonly db: Database;
+  private readonly services: Pick<DeliveryServices, "takeInSpool">;
   private readonly log: Log;
   private readonly wake: Wakers;
   private readonly observer: Observer;
@@ -41,10 +42,11 @@ export class RunKeeper {
   private slowPollAt = 0;
   private stopRequest: { run: number; reason: string } | null = null;
 
-  constructor(db: Database, session: Session, log: Log, wake: Wakers) {
+  constructor(db: Database, services: Pick<DeliveryServices, "takeInSpool">, session: Session, log: Log, wake: Wakers) {
     this.session = session;
     this.lastRun = session.run.number;
     this.db = db;
+    this.services = services;
     this.log = log;
     this.wake = wake;
     this.observer = new Observer(db);
@@ -63,7 +65,9 @@ export class RunKeeper {
     this.isSurveyDue = false;
     if (this.stopRequest) this.obeyServer(this.stopRequest);
     // An end hook that found the database busy came before the death, and the first cause wins.
-    if (this.isAgentGone && !this.session.run.end && takeInSpool(this.db).length > 0) startRecoveryIfNeeded(this.db);
+    const isUnexplained = this.isAgentGone && !this.session.run.end;
+    // Other sessions' hooks may have been among them, and recovery starts their watchers.
+    if (isUnexplained && this.services.takeInSpool(this.db).length > 0) startRecovery();
 
     const decision = decide(this.session, seen);
     if (decision === "settle") this.follow(this.survey.settle(this.session));

@@ -1,11 +1,13 @@
 import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
+import { Bell } from "../base/wakeup.ts";
 import { Courier } from "../delivery/courier.ts";
+import type { DeliveryServices } from "../delivery/services.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isLive } from "../sessions/model/record.ts";
+import type { SupervisorServices } from "../supervisor/context.ts";
 import { createSupervisor, type Supervisor } from "../supervisor/supervisor.ts";
-import { Bell } from "./bell.ts";
 import { DeliveryLoop } from "./delivery-loop.ts";
 import { Departure, handOver, type Reason, unregisterUnlessChanged } from "./departure.ts";
 import { Pulse } from "./pulse.ts";
@@ -15,9 +17,16 @@ import { RunKeeper } from "./run-keeper.ts";
 const BUSY_TIMEOUT_MS = 200;
 const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
+export type WatcherServices = DeliveryServices & SupervisorServices;
+
 /** Watches one session until it is time to exit. The caller has registered this process as its watcher. */
-export async function watchSession(db: Database, session: Session, log: Log): Promise<Reason> {
-  const { bell, keeper, delivery, departure } = assemble(db, session, log);
+export async function watchSession(
+  db: Database,
+  services: WatcherServices,
+  session: Session,
+  log: Log,
+): Promise<Reason> {
+  const { bell, keeper, delivery, departure } = assemble(db, services, session, log);
   const tolerating = toleratingFailure(log);
   const pulse = new Pulse(bell.ring, () => tolerating(() => keeper.glance()));
   let supervisor: Supervisor | undefined;
@@ -25,7 +34,7 @@ export async function watchSession(db: Database, session: Session, log: Log): Pr
   for (;;) {
     tolerating(() => keeper.turn());
     if (keeper.session.managed && isLive(keeper.session) && !keeper.displaced) {
-      supervisor ??= createSupervisor(db, log, bell.ring);
+      supervisor ??= createSupervisor(db, services, log, bell.ring);
       tolerating(() => supervisor?.step(keeper.session));
     }
     delivery.reconnectIfDue();
@@ -50,13 +59,14 @@ interface Parts {
   departure: Departure;
 }
 
-function assemble(db: Database, session: Session, log: Log): Parts {
+function assemble(db: Database, services: DeliveryServices, session: Session, log: Log): Parts {
   db.setBusyTimeout(BUSY_TIMEOUT_MS);
   const bell = new Bell();
   const departure = new Departure();
-  const keeper = new RunKeeper(db, session, log, { loop: bell.ring, delivery: () => delivery.wake() });
+  const keeper = new RunKeeper(db, services, session, log, { loop: bell.ring, delivery: () => delivery.wake() });
   const createCourier = (signal: AbortSignal): Courier =>
     new Courier(db, session.id, {
+      services,
       log,
       signal,
       watcher: {

@@ -5,6 +5,7 @@ import { refusalOf } from "../../sessions/store/outbox.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { generateNow, generateQueued } from "../../summary/generate.ts";
 import { command, mainOf } from "../command.ts";
+import { DELIVERY_SERVICES } from "../services/delivery.ts";
 import { print } from "../terminal.ts";
 
 export const main = mainOf(
@@ -13,9 +14,9 @@ export const main = mainOf(
     .addOption(new Option("--queued").hideHelp())
     .action(async (text: string, { queued }: { queued?: boolean }) => {
       const db = openState(10_000);
-      if (queued) return generateQueued(db);
+      if (queued) return generateQueued(db, DELIVERY_SERVICES);
       const session = resolveSession(db, text);
-      const { summary, isPosted } = await generateNow(db, session);
+      const { summary, isPosted } = await generateNow(db, DELIVERY_SERVICES, session);
       print(summary.content);
       const refused = isPosted && refusalOf(db, session.id, session.run.number, "summary");
       if (refused) throw new Failure(`The server refused the summary: ${refused} It is kept for \`lastword show\`.`);

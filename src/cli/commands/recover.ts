@@ -9,6 +9,7 @@ import { openLog } from "../../redaction/masked-log.ts";
 import { troubleOf } from "../../sessions/store/troubles.ts";
 import { command, mainOf } from "../command.ts";
 import { counted } from "../format.ts";
+import { DELIVERY_SERVICES } from "../services/delivery.ts";
 import { say } from "../terminal.ts";
 
 export const main = mainOf(
@@ -21,12 +22,12 @@ export const main = mainOf(
 );
 
 async function inBackground(): Promise<void> {
-  await recover("background").catch((error: unknown) => openLog("recovery")(messageOf(error)));
+  await recover("background", DELIVERY_SERVICES).catch((error: unknown) => openLog("recovery")(messageOf(error)));
 }
 
 async function inForeground(mode: "once" | "wait"): Promise<void> {
   if (process.env.LASTWORD_TOKEN) rememberToken(chooseServer(loadSettings(), process.env), process.env);
-  const recovered = await recover(mode);
+  const recovered = await recover(mode, DELIVERY_SERVICES);
   if (!recovered) return;
   const { db, tally, owing } = recovered;
   const done = [

@@ -1,8 +1,7 @@
 import { EXIT, Failure } from "../../base/errors.ts";
-import { atDesk } from "../../supervisor/requests/desk.ts";
 import { restart, restartAll } from "../../supervisor/requests/restart.ts";
 import { command, mainOf } from "../command.ts";
-import { say } from "../terminal.ts";
+import { runRequest } from "../managed-request.ts";
 
 export const main = mainOf(
   command("restart")
@@ -10,6 +9,6 @@ export const main = mainOf(
     .option("--all", "every managed session, or none if they do not fit")
     .action((session: string | undefined, { all = false }: { all?: boolean }) => {
       if (all === (session !== undefined)) throw new Failure("Give either a session or --all.", EXIT.usage);
-      return atDesk(say, (desk) => (session === undefined ? restartAll(desk) : restart(desk, session)));
+      return runRequest((context) => (session === undefined ? restartAll(context) : restart(context, session)));
     }),
 );

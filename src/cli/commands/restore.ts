@@ -1,6 +1,5 @@
-import { atDesk } from "../../supervisor/requests/desk.ts";
 import { restore } from "../../supervisor/requests/restart.ts";
 import { command, mainOf } from "../command.ts";
-import { say } from "../terminal.ts";
+import { runRequest } from "../managed-request.ts";
 
-export const main = mainOf(command("restore").action(() => atDesk(say, restore)));
+export const main = mainOf(command("restore").action(() => runRequest(restore)));

@@ -1,8 +1,8 @@
-import { atDesk } from "../../supervisor/requests/desk.ts";
 import { admit, describeState, started } from "../../supervisor/requests/start.ts";
 import { attach, hasTerminal } from "../../supervisor/requests/wake.ts";
 import { VENDOR_NAMES, type VendorName } from "../../vendors/names.ts";
 import { command, mainOf, vendorArgument } from "../command.ts";
+import { runRequest } from "../managed-request.ts";
 import { print, say } from "../terminal.ts";
 
 interface Options {
@@ -23,11 +23,11 @@ export const main = mainOf(
     .option("--prompt <text>", "the first message")
     .option("--detach", "print the session's id and return, as it does anyway without a terminal")
     .action((vendor: VendorName, args: string[], { name, ephemeral = false, prompt, detach }: Options) =>
-      atDesk(say, async (desk) => {
-        const key = await admit(desk, { vendor, args, ephemeral, name: name ?? null, prompt: prompt ?? null });
+      runRequest(async (context) => {
+        const key = await admit(context, { vendor, args, ephemeral, name: name ?? null, prompt: prompt ?? null });
         const attaches = !detach && hasTerminal();
-        const session = await started(desk.db, key, !attaches);
-        if (attaches && session.state === "running") return attach(desk, session.id);
+        const session = await started(context, key, !attaches);
+        if (attaches && session.state === "running") return attach(context, session.id);
         print(session.id);
         say(describeState(session));
       }),

@@ -1,7 +1,6 @@
-import { atDesk } from "../../supervisor/requests/desk.ts";
 import { send } from "../../supervisor/requests/wake.ts";
 import { command, mainOf } from "../command.ts";
-import { say } from "../terminal.ts";
+import { runRequest } from "../managed-request.ts";
 
 export const main = mainOf(
   command("send")
@@ -11,6 +10,6 @@ export const main = mainOf(
     .passThroughOptions()
     .action((session: string, words: string[]) => {
       const text = (words[0] === "--" && words.length > 1 ? words.slice(1) : words).join(" ");
-      return atDesk(say, (desk) => send(desk, session, text));
+      return runRequest((context) => send(context, session, text));
     }),
 );

@@ -6,6 +6,7 @@ import { openState } from "../../sessions/store/state-db.ts";
 import { becomeWatcher, forgetWatcherTuning } from "../../watcher/registration.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import type { Main } from "../catalog.ts";
+import { WATCHER_SERVICES } from "../services/watcher.ts";
 
 /** The watcher that hooks and recovery start, for a session that is on the record already. It has only its log to speak to. */
 export const main: Main = async ([id = ""]) => {
@@ -18,7 +19,7 @@ export const main: Main = async ([id = ""]) => {
     const session = db.transaction(() => (becomeWatcher(db, id) ? null : getSession(db, id)));
     if (!session) return;
     log(`Watching run ${session.run.number} of ${session.vendor} session ${id}.`);
-    log(`The watcher is leaving: ${await watchSession(db, session, log)}.`);
+    log(`The watcher is leaving: ${await watchSession(db, WATCHER_SERVICES, session, log)}.`);
   } catch (error) {
     log(messageOf(error));
   }

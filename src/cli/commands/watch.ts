@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import { InvalidArgumentError } from "commander";
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure } from "../../base/errors.ts";
+import { takeInSpool } from "../../hooks/spool.ts";
 import type { Identity } from "../../process/identity.ts";
 import { identify } from "../../process/probe.ts";
 import { toWireId } from "../../protocol/ids.ts";
@@ -19,6 +20,7 @@ import type { Reason } from "../../watcher/departure.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import { command, mainOf, vendorArgument } from "../command.ts";
 import { counted, serverName } from "../format.ts";
+import { WATCHER_SERVICES } from "../services/watcher.ts";
 import { say } from "../terminal.ts";
 
 interface Options {
@@ -54,9 +56,11 @@ async function watch(id: string | undefined, transcript: string | undefined, opt
     );
   }
   const db = openState();
+  const conversation = await chooseConversation(db, id, transcript, parent, options);
+  takeInSpool(db);
   const { session, rival } = adopt(db, {
     vendor: options.vendor,
-    conversation: await chooseConversation(db, id, transcript, parent, options),
+    conversation,
     agentId: options.agentId ?? null,
     parent,
     serverUrl: options.serverUrl,
@@ -69,7 +73,7 @@ async function watch(id: string | undefined, transcript: string | undefined, opt
   log(
     `Watching ${session.vendor} session ${session.id} (${agent}): ${session.transcriptPath} goes to ${serverName(session.run.server)}.`,
   );
-  const reason = await watchSession(db, session, log);
+  const reason = await watchSession(db, WATCHER_SERVICES, session, log);
   log(farewell(db, getSession(db, session.id) ?? session, reason));
   // An abandoned connection attempt could otherwise keep the process past its budget.
   process.exit();

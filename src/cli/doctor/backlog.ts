@@ -1,8 +1,8 @@
 import type { Database } from "../../base/database.ts";
-import { spooledFiles } from "../../hooks/spool.ts";
 import { isAgentGone } from "../../sessions/inspect/evidence.ts";
 import { withReceipts } from "../../sessions/inspect/receipt.ts";
 import { unfinishedSessions } from "../../sessions/store/sessions.ts";
+import { spooledFiles } from "../../sessions/store/spool.ts";
 import { counted } from "../format.ts";
 import { type Finding, finding } from "./finding.ts";
 

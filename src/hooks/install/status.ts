@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { getNodeValue } from "jsonc-parser";
 import { messageOf } from "../../base/errors.ts";
-import { isFile } from "../../vendors/disk.ts";
+import { isOnPath } from "../../process/path.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import { readAgentFile } from "./agent-file.ts";
 import { ownHooks } from "./hook-edits.ts";
@@ -38,17 +38,7 @@ export function hookStatus(vendor: Vendor, env: NodeJS.ProcessEnv): HookStatus {
   }
 }
 
-/** Whether the agent's own settings will send every hook to this home. */
-export function hooksInstalled(vendor: Vendor, env: NodeJS.ProcessEnv): boolean {
-  return hookStatus(vendor, env).kind === "installed";
-}
-
 /** An agent that was never run has no folder yet, and one inside an editor is not on PATH. */
 export function isOnMachine(vendor: Vendor, env: NodeJS.ProcessEnv): boolean {
   return existsSync(vendor.configFolder(env)) || isOnPath(vendor.name, env);
-}
-
-export function isOnPath(program: string, env: NodeJS.ProcessEnv): boolean {
-  const names = process.platform === "win32" ? [`${program}.exe`, `${program}.cmd`] : [program];
-  return (env.PATH ?? "").split(delimiter).some((folder) => folder && names.some((name) => isFile(join(folder, name))));
 }

@@ -5,7 +5,7 @@ import type { Repository } from "../../protocol/wire.ts";
 const GIT_TIMEOUT_MS = 1500;
 
 /** What git says of the repository around `cwd`; null if there is none, or no git. */
-async function readRepository(cwd: string): Promise<Repository | null> {
+export async function readRepository(cwd: string): Promise<Repository | null> {
   if (!isInRepository(cwd)) return null;
   const [config, branch] = await Promise.all([
     git(cwd, ["config", "--get-regexp", "^(user\\.(name|email)|remote\\..*\\.url)$"]),
@@ -61,18 +61,4 @@ function git(cwd: string, args: string[]): Promise<string | null> {
       .getBuiltinModule("node:child_process")
       .execFile("git", args, options, (error, stdout) => resolve(error ? null : stdout));
   });
-}
-
-/** Asks git once per folder, and again when told that a turn may have changed the branch. */
-export class RepositoryCache {
-  private known: { cwd: string; repository: Promise<Repository | null> } | null = null;
-
-  of(cwd: string): Promise<Repository | null> {
-    if (this.known?.cwd !== cwd) this.known = { cwd, repository: readRepository(cwd).catch(() => null) };
-    return this.known.repository;
-  }
-
-  forget(): void {
-    this.known = null;
-  }
 }

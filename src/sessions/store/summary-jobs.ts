@@ -1,6 +1,4 @@
 import type { Database } from "../../base/database.ts";
-import { tryLock } from "../../base/lock.ts";
-import { spawnDetached } from "../../process/spawn.ts";
 import type { Owed } from "../model/record.ts";
 
 export type OwedEnd = Extract<Owed, { kind: "end" }>;
@@ -11,9 +9,6 @@ export interface SummaryJob {
   end: OwedEnd;
   attempts: number;
 }
-
-/** Held by the one generator that works through the jobs. */
-export const GENERATOR_LOCK = "summaries";
 
 export function addSummaryJob(db: Database, sessionId: string, end: OwedEnd): void {
   db.run("INSERT OR IGNORE INTO summary_jobs VALUES (?, ?, ?, 0)", sessionId, end.run, JSON.stringify(end));
@@ -33,15 +28,4 @@ export function countAttempt(db: Database, { sessionId, end }: SummaryJob): void
 /** False if the job was no longer there. */
 export function finishSummaryJob(db: Database, { sessionId, end }: SummaryJob): boolean {
   return db.run("DELETE FROM summary_jobs WHERE session_id = ? AND run = ?", sessionId, end.run) > 0;
-}
-
-export function isGeneratorRunning(): boolean {
-  const lock = tryLock(GENERATOR_LOCK);
-  lock?.release();
-  return lock === null;
-}
-
-/** A running generator looks for new jobs once more after it lets go of its lock, so none is missed. */
-export function startGenerator(sessionId: string): void {
-  if (!isGeneratorRunning()) spawnDetached(["generate-whats-done", "--queued", sessionId]);
 }

@@ -4,33 +4,36 @@ import { EXIT, exitCodeOf, Failure, messageOf } from "../../base/errors.ts";
 import { destinationOf, isManaged, labelOf } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { listedSessions } from "../../sessions/store/sessions.ts";
-import { checkLaunchable, folderOf, planLaunch } from "../conversation.ts";
+import type { Context } from "../context.ts";
 import { callerEnvironment } from "../environment.ts";
 import { interruptedSessions } from "../interrupted.ts";
+import { checkLaunchable, folderOf, planLaunch } from "../launch-plan.ts";
 import { catchUp, intend } from "../records.ts";
 import { Full, freeSlots, holdsSlot, sessionLimit, withRoom } from "../slots.ts";
-import { becomeCaller, type Desk, findStoppable } from "./desk.ts";
+import { becomeCaller, findStoppable, type RequestContext } from "./request.ts";
 import { describeState, namesakeOf, started } from "./start.ts";
 
-export async function restart({ db, tmux, say }: Desk, text: string): Promise<void> {
-  const key = await withRoom(db, tmux, () => {
+export async function restart(context: RequestContext, text: string): Promise<void> {
+  const { db, say } = context;
+  const key = await withRoom(context, () => {
     const session = findStoppable(db, text);
-    checkRevivable(session);
+    checkRevivable(context, session);
     if (!holdsSlot(session) && freeSlots(db) <= 0) throw new Full();
     return revive(db, session);
   });
-  say(describeState(await started(db, key)));
+  say(describeState(await started(context, key)));
 }
 
 /** All of them or, if they do not fit, none. A draft is nothing to come back to. */
-export async function restartAll(desk: Desk): Promise<void> {
-  const { db } = desk;
+export async function restartAll(context: RequestContext): Promise<void> {
+  const { db } = context;
   const failures: unknown[] = [];
   const keys = db.transaction(() => {
     const all = listedSessions(db)
       .filter(isManaged)
       .filter((session) => !session.managed.draft && destinationOf(session) !== "removed");
     const sessions = revivable(
+      context,
       all.map((session) => catchUp(db, session)),
       failures,
     );
@@ -42,16 +45,16 @@ export async function restartAll(desk: Desk): Promise<void> {
     }
     return sessions.map((session) => revive(db, session));
   });
-  if (keys.length + failures.length === 0) desk.say("There is no managed session to restart.");
-  await reportEach(desk, keys, failures);
+  if (keys.length + failures.length === 0) context.say("There is no managed session to restart.");
+  await reportEach(context, keys, failures);
 }
 
 /** The most recently active come first. Those that do not fit keep their mark for the next `restore`. */
-export async function restore(desk: Desk): Promise<void> {
-  const { db } = desk;
+export async function restore(context: RequestContext): Promise<void> {
+  const { db } = context;
   const failures: unknown[] = [];
   const keys = db.transaction(() => {
-    const sessions = revivable(interruptedSessions(db), failures);
+    const sessions = revivable(context, interruptedSessions(db), failures);
     const room = Math.max(0, freeSlots(db));
     for (const left of sessions.slice(room)) {
       failures.push(
@@ -60,19 +63,19 @@ export async function restore(desk: Desk): Promise<void> {
     }
     return sessions.slice(0, room).map((session) => revive(db, session));
   });
-  if (keys.length + failures.length === 0) desk.say("No session was interrupted by a reboot.");
-  await reportEach(desk, keys, failures);
+  if (keys.length + failures.length === 0) context.say("No session was interrupted by a reboot.");
+  await reportEach(context, keys, failures);
 }
 
-export function checkRevivable(session: Session, env: NodeJS.ProcessEnv = callerEnvironment()): void {
+export function checkRevivable(context: Context, session: Session, env: NodeJS.ProcessEnv = callerEnvironment()): void {
   planLaunch(session, env);
-  checkLaunchable(session.vendor, folderOf(session), env);
+  checkLaunchable(context, session.vendor, folderOf(session), env);
 }
 
-function revivable(sessions: Session[], failures: unknown[]): Session[] {
+function revivable(context: Context, sessions: Session[], failures: unknown[]): Session[] {
   return sessions.filter((session) => {
     try {
-      checkRevivable(session);
+      checkRevivable(context, session);
       return true;
     } catch (error) {
       const label = labelOf(session);
@@ -105,8 +108,9 @@ function revive(db: Database, session: Session): string {
   return key;
 }
 
-async function reportEach({ db, say }: Desk, keys: string[], failures: unknown[]): Promise<void> {
-  for (const outcome of await Promise.allSettled(keys.map((key) => started(db, key)))) {
+async function reportEach(context: RequestContext, keys: string[], failures: unknown[]): Promise<void> {
+  const { say } = context;
+  for (const outcome of await Promise.allSettled(keys.map((key) => started(context, key)))) {
     if (outcome.status === "fulfilled") say(describeState(outcome.value));
     else failures.push(outcome.reason);
   }

@@ -7,13 +7,14 @@ import { listedSessions } from "../../sessions/store/sessions.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import { LAUNCHERS } from "../../vendors/launchers.ts";
 import type { VendorName } from "../../vendors/names.ts";
-import { checkLaunchable } from "../conversation.ts";
+import type { Context } from "../context.ts";
 import { callerEnvironment } from "../environment.ts";
 import { newMessage } from "../inbox.ts";
-import { follow, intend } from "../records.ts";
+import { checkLaunchable } from "../launch-plan.ts";
+import { intend, waitFor } from "../records.ts";
 import { STOP_TIMEOUT_MS } from "../sleep.ts";
 import { Full, freeSlots, withRoom } from "../slots.ts";
-import { becomeCaller, type Desk } from "./desk.ts";
+import { becomeCaller, type RequestContext } from "./request.ts";
 
 const START_TIMEOUT_MS = STOP_TIMEOUT_MS + 15_000;
 /** A bad argument or a failed resume shows at once, so a new agent is watched until its start hook, or for this long. */
@@ -30,16 +31,17 @@ export interface RunRequest {
 }
 
 /** Records a new session, and returns its key. */
-export function admit({ db, tmux, say }: Desk, { vendor, args, name, ephemeral, prompt }: RunRequest): Promise<string> {
+export function admit(context: RequestContext, { vendor, args, name, ephemeral, prompt }: RunRequest): Promise<string> {
+  const { db, say } = context;
   if (name !== null && !NAME.test(name)) {
     throw new Failure('A name has 1 to 64 printable characters, and begins with neither a space nor "-".', EXIT.usage);
   }
   const inbox = prompt === null ? [] : [newMessage(prompt)];
   const env = callerEnvironment();
   const folder = process.cwd();
-  checkLaunchable(vendor, folder, env);
+  checkLaunchable(context, vendor, folder, env);
   const key = randomUUID().replaceAll("-", "");
-  return withRoom(db, tmux, () => {
+  return withRoom(context, () => {
     const namesake = namesakeOf(db, name);
     if (namesake) {
       throw new Failure(
@@ -63,14 +65,19 @@ export function namesakeOf(db: Database, name: string | null): ManagedSession | 
 }
 
 /** Waits for a launch that has been asked for. Fails if it crashed, or did not come about in time. */
-export async function started(db: Database, key: string, watchesStart: boolean = true): Promise<ManagedSession> {
+export async function started(context: Context, key: string, watchesStart: boolean = true): Promise<ManagedSession> {
   const isSettled = (session: ManagedSession): boolean => session.state !== "starting" && session.state !== "stopping";
-  const up = await follow(db, key, START_TIMEOUT_MS, isSettled);
+  const up = await waitFor(context, key, START_TIMEOUT_MS, isSettled);
   if (up?.state === "running" && watchesStart) {
     const waitMs = LAUNCHERS[up.vendor].greets ? GREETING_WAIT_MS : UNGREETED_WAIT_MS;
-    await follow(db, key, waitMs, ({ state, managed }) => state !== "running" || managed.launch?.firstHookAt !== null);
+    await waitFor(
+      context,
+      key,
+      waitMs,
+      ({ state, managed }) => state !== "running" || managed.launch?.firstHookAt !== null,
+    );
   }
-  const session = await follow(db, key, up && isSettled(up) ? STOP_TIMEOUT_MS : 0, isSettled);
+  const session = await waitFor(context, key, up && isSettled(up) ? STOP_TIMEOUT_MS : 0, isSettled);
   if (!session) throw new Failure("Another agent has opened the conversation, so it is an observed session now.");
   const label = labelOf(session);
   const { crash } = session.managed;

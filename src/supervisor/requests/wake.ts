@@ -6,14 +6,15 @@ import type { Caller } from "../../sessions/model/managed/record.ts";
 import { LAUNCH_VARIABLE } from "../../sessions/model/managed/record.ts";
 import { destinationOf, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import { managedByKey } from "../../sessions/store/sessions.ts";
+import type { Context } from "../context.ts";
 import { callerEnvironment, savedEnvironment } from "../environment.ts";
 import { checkRoomFor, newMessage } from "../inbox.ts";
 import { exitStatusOf, LaunchPane, tmuxNameOf } from "../pane.ts";
-import { follow, intend, supervise } from "../records.ts";
+import { intend, supervise, waitFor } from "../records.ts";
 import { STOP_TIMEOUT_MS } from "../sleep.ts";
 import { freeSlots } from "../slots.ts";
 import { hasPaneEnded } from "../stopping.ts";
-import { becomeCaller, type Desk, findManaged } from "./desk.ts";
+import { becomeCaller, findManaged, type RequestContext } from "./request.ts";
 import { checkRevivable } from "./restart.ts";
 import { describeState } from "./start.ts";
 
@@ -21,7 +22,8 @@ const QUEUE_TIMEOUT_MS = 10 * 60_000;
 /** How long a supervisor may take to see that a pane has closed. */
 const NOTICE_MS = 2000;
 
-export function send({ db, say }: Desk, text: string, words: string): void {
+export function send(context: RequestContext, text: string, words: string): void {
+  const { db, say } = context;
   const message = newMessage(words);
   const { session, isFull } = db.transaction(() => {
     const session = findManaged(db, text);
@@ -32,10 +34,10 @@ export function send({ db, say }: Desk, text: string, words: string): void {
     }
     checkRoomFor(message, session.managed.inbox);
     const isFull = (session.state === "hibernated" || session.managed.queued) && freeSlots(db) <= 0;
-    intend(db, session, { type: "send", message, caller: wakerOf(session), at: Date.now() });
+    intend(db, session, { type: "send", message, caller: wakerOf(context, session), at: Date.now() });
     return { session, isFull };
   });
-  supervise(db, managedByKey(db, session.managed.key));
+  supervise(context, managedByKey(db, session.managed.key));
   const waking = session.state === "hibernated" ? ", which is waking" : "";
   say(
     `The message is on its way to ${labelOf(session)}${isFull ? ", which wakes as soon as a slot is free" : waking}.`,
@@ -47,8 +49,8 @@ export function hasTerminal(): boolean {
 }
 
 /** Stays attached across restarts of the agent, until the user detaches or the session goes down. */
-export async function attach(desk: Desk, text: string): Promise<void> {
-  const { db, say } = desk;
+export async function attach(context: RequestContext, text: string): Promise<void> {
+  const { db, say } = context;
   const client = ownIdentity();
   const { key } = db.transaction(() => {
     const session = findManaged(db, text);
@@ -62,11 +64,16 @@ export async function attach(desk: Desk, text: string): Promise<void> {
       );
     }
     const hasCrashed = destinationOf(session) === "crashed";
-    intend(db, session, { type: "attach", client, caller: hasCrashed ? caller : wakerOf(session), at: Date.now() });
+    intend(db, session, {
+      type: "attach",
+      client,
+      caller: hasCrashed ? caller : wakerOf(context, session),
+      at: Date.now(),
+    });
     return session.managed;
   });
   try {
-    while (await showPane(desk, key));
+    while (await showPane(context, key));
   } finally {
     db.transaction(() => {
       const session = managedByKey(db, key);
@@ -75,14 +82,15 @@ export async function attach(desk: Desk, text: string): Promise<void> {
   }
   const isSettled = ({ state, managed }: ManagedSession): boolean =>
     state !== "stopping" && !(state === "running" && managed.deserted);
-  const session = await follow(db, key, STOP_TIMEOUT_MS, isSettled);
+  const session = await waitFor(context, key, STOP_TIMEOUT_MS, isSettled);
   if (session) say(describeState(session));
 }
 
 /** Attaches to the current launch once it is up. Returns whether another launch is taking its place. */
-async function showPane({ db, tmux, say }: Desk, key: string): Promise<boolean> {
+async function showPane(context: RequestContext, key: string): Promise<boolean> {
+  const { db, tmux, say } = context;
   let hasSaid = false;
-  const session = await follow(db, key, QUEUE_TIMEOUT_MS, ({ state, managed }) => {
+  const session = await waitFor(context, key, QUEUE_TIMEOUT_MS, ({ state, managed }) => {
     if (managed.queued && !hasSaid && freeSlots(db) <= 0) {
       hasSaid = true;
       say("Waiting for a free slot. Ctrl-C stops waiting.");
@@ -101,8 +109,8 @@ async function showPane({ db, tmux, say }: Desk, key: string): Promise<boolean> 
     throw new Failure("tmux could not attach this terminal. Check TERM, and try again.");
   if (isStillThere && !hasPaneEnded(session)) return false;
   const { launches } = session.managed;
-  const next = await follow(
-    db,
+  const next = await waitFor(
+    context,
     key,
     NOTICE_MS,
     ({ state, managed }) => state !== "running" || managed.launches !== launches,
@@ -115,7 +123,7 @@ async function showPane({ db, tmux, say }: Desk, key: string): Promise<boolean> 
  * Refuses a session that is down and to be left down. Whoever wakes one is its next launch's caller, but need not
  * have what `run` had: a message from cron must not cost the agent its API key, so the variables are laid over the old.
  */
-function wakerOf(session: ManagedSession): Caller {
+function wakerOf(context: Context, session: ManagedSession): Caller {
   const { key, caller } = session.managed;
   const destination = destinationOf(session);
   if (destination === "parked" || destination === "crashed") {
@@ -123,6 +131,6 @@ function wakerOf(session: ManagedSession): Caller {
   }
   if (destination !== "hibernated") return caller;
   const env = { ...savedEnvironment(key), ...callerEnvironment() };
-  checkRevivable(session, env);
+  checkRevivable(context, session, env);
   return becomeCaller(key, env);
 }

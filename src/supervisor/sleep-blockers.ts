@@ -8,8 +8,8 @@ import { guestsOf, type ManagedSession } from "../sessions/model/managed/session
 import { LF, openIfReadable, readAt } from "../transcript/open.ts";
 import { linesOf } from "../transcript/scan.ts";
 import { FORMATS, readLine } from "../vendors/formats.ts";
-import { isEmpty } from "./conversation.ts";
 import { busyChildOf } from "./group.ts";
+import { isEmpty } from "./launch-plan.ts";
 import { LaunchPane } from "./pane.ts";
 import type { Tmux } from "./tmux.ts";
 

@@ -1,23 +1,15 @@
 import { statSync } from "node:fs";
-import type { Database } from "../base/database.ts";
 import { Failure } from "../base/errors.ts";
-import { barOn } from "../config/exclusion.ts";
-import { loadSettings } from "../config/settings-file.ts";
-import { hookStatus, hooksPath, isOnPath } from "../hooks/install/status.ts";
-import { prepareHook } from "../hooks/intake.ts";
-import { takeManagedHook } from "../hooks/managed.ts";
-import { probe } from "../process/probe.ts";
+import { isOnPath } from "../process/path.ts";
 import { lastTurn } from "../sessions/inspect/activity.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
-import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { labelOf } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { VENDORS } from "../vendors/index.ts";
 import { keptArguments, type LaunchPlan } from "../vendors/launcher.ts";
 import { LAUNCHERS } from "../vendors/launchers.ts";
 import type { VendorName } from "../vendors/names.ts";
-import { ensureWatcher } from "../watcher/registration.ts";
-import { callerEnvironment } from "./environment.ts";
+import type { Context } from "./context.ts";
 
 /** Where the session's agent is launched. */
 export function folderOf(session: Session): string {
@@ -56,7 +48,7 @@ export function planLaunch(session: Session, env: NodeJS.ProcessEnv): LaunchPlan
 }
 
 /** Fails, with the remedy, if this agent could not be launched and followed here. */
-export function checkLaunchable(name: VendorName, folder: string, env: NodeJS.ProcessEnv): void {
+export function checkLaunchable({ services }: Context, name: VendorName, folder: string, env: NodeJS.ProcessEnv): void {
   const vendor = VENDORS[name];
   const { displayName } = vendor;
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -65,45 +57,5 @@ export function checkLaunchable(name: VendorName, folder: string, env: NodeJS.Pr
   if (!isOnPath(name, env)) throw new Failure(`\`${name}\` is not on PATH. Install ${displayName}, or add it to PATH.`);
   if (env.LASTWORD_SKIP === "1")
     throw new Failure("LASTWORD_SKIP=1 stops the hooks that a managed session needs. Unset it.");
-  const status = hookStatus(vendor, env);
-  if (status.kind === "disabled") {
-    throw new Failure(
-      `${displayName} runs no hooks, which a managed session needs. Remove ${status.setting} from ${hooksPath(vendor, env)}.`,
-    );
-  }
-  if (status.kind === "installed" || LAUNCHERS[name].withHooks) return;
-  const remedy = [`Run \`lastword install --vendor ${name}\` first.`, vendor.hookSetup.trustStep ?? ""].join(" ");
-  throw new Failure(
-    `A managed ${displayName} session needs lastword's hooks, which are not installed. ${remedy.trim()}`,
-  );
-}
-
-/**
- * An agent whose hooks are untrusted has conversations all the same, and must not pass for empty. If it has one that
- * no hook has told of, this commits the start hook that it owed, and returns true.
- */
-export function discoverConversation(db: Database, { vendor, managed }: ManagedSession): boolean {
-  const { launch, key, launches, caller } = managed;
-  if (
-    !launch?.program ||
-    launch.firstHookAt !== null ||
-    launch.astray ||
-    managed.used ||
-    probe(launch.program) !== "alive"
-  )
-    return false;
-  const found = VENDORS[vendor].findConversation(launch.program.pid, process.env);
-  if (!found || lastTurn(VENDORS[vendor], found.transcriptPath).state === "none") return false;
-  const event = prepareHook(db, {
-    vendor,
-    report: { ...found, kind: "start", source: "startup", model: null, name: null },
-    at: Date.now(),
-    agent: null,
-    server: caller.server,
-    barred: barOn(loadSettings(), found.cwd),
-    launch: `${key}:${launches}`,
-  });
-  // Not `commitHook`, which would also note that the agent's hooks have fired.
-  for (const id of db.transaction(() => takeManagedHook(db, event)) ?? []) ensureWatcher(db, id, callerEnvironment());
-  return true;
+  services.requireHooks(vendor, env);
 }

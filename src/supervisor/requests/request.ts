@@ -3,38 +3,19 @@ import { Failure } from "../../base/errors.ts";
 import { rememberToken } from "../../client/tokens.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
-import { takeInSpool } from "../../hooks/spool.ts";
 import { currentRealm } from "../../process/probe.ts";
-import { startRecoveryIfNeeded } from "../../recovery/work.ts";
 import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import type { Caller } from "../../sessions/model/managed/record.ts";
 import { destinationOf, isManaged, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
-import { openState } from "../../sessions/store/state-db.ts";
-import { callerEnvironment, saveEnvironment } from "../environment.ts";
+import type { Context } from "../context.ts";
+import { saveEnvironment } from "../environment.ts";
 import { catchUp } from "../records.ts";
-import { Tmux } from "../tmux.ts";
 
 /** What every command on managed sessions works with. */
-export interface Desk {
-  db: Database;
-  tmux: Tmux;
+export interface RequestContext extends Context {
   /** Tells the user how it went. */
   say(message: string): void;
-}
-
-/** Runs one command. tmux is checked first, so that its absence or failure changes nothing. */
-export async function atDesk(
-  say: Desk["say"],
-  work: (desk: Desk) => Promise<void> | void,
-  { needsTmux }: { needsTmux: boolean } = { needsTmux: true },
-): Promise<void> {
-  const tmux = new Tmux(process.env);
-  if (needsTmux) await tmux.check();
-  const db = openState();
-  takeInSpool(db);
-  await work({ db, tmux, say });
-  startRecoveryIfNeeded(db, callerEnvironment());
 }
 
 /** The session that the user means, unless its agent is alive and not ours. Call it inside the deciding transaction. */

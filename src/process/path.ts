@@ -1,0 +1,7 @@
+import { delimiter, join } from "node:path";
+import { isFile } from "../base/files.ts";
+
+export function isOnPath(program: string, env: NodeJS.ProcessEnv): boolean {
+  const names = process.platform === "win32" ? [`${program}.exe`, `${program}.cmd`] : [program];
+  return (env.PATH ?? "").split(delimiter).some((folder) => folder && names.some((name) => isFile(join(folder, name))));
+}

@@ -1,0 +1,37 @@
+import { barOn } from "../config/exclusion.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { probe } from "../process/probe.ts";
+import { lastTurn } from "../sessions/inspect/activity.ts";
+import type { ManagedSession } from "../sessions/model/managed/session.ts";
+import { VENDORS } from "../vendors/index.ts";
+import type { Context } from "./context.ts";
+import { callerEnvironment } from "./environment.ts";
+
+/**
+ * An agent whose hooks are untrusted has conversations all the same, and must not pass for empty. If it has one that
+ * no hook has told of, this commits the start hook that it owed, and returns true.
+ */
+export function discoverConversation({ db, services }: Context, { vendor, managed }: ManagedSession): boolean {
+  const { launch, key, launches, caller } = managed;
+  if (
+    !launch?.program ||
+    launch.firstHookAt !== null ||
+    launch.astray ||
+    managed.used ||
+    probe(launch.program) !== "alive"
+  )
+    return false;
+  const found = VENDORS[vendor].findConversation(launch.program.pid, process.env);
+  if (!found || lastTurn(VENDORS[vendor], found.transcriptPath).state === "none") return false;
+  const ids = services.takeMissedHook(db, {
+    vendor,
+    report: { ...found, kind: "start", source: "startup", model: null, name: null },
+    at: Date.now(),
+    agent: null,
+    server: caller.server,
+    barred: barOn(loadSettings(), found.cwd),
+    launch: `${key}:${launches}`,
+  });
+  for (const id of ids) services.ensureWatcher(db, id, callerEnvironment());
+  return true;
+}
