@@ -1,14 +1,14 @@
-/** Wakes one waiter. A ring with nobody waiting is kept for the next wait, so none is missed. */
-export class Bell {
-  private hasRung = false;
+/** Wakes one waiter. A notice that comes with nobody waiting is kept for the next wait, so none is missed. */
+export class Wakeup {
+  private isNotified = false;
   private wakeWaiter: (() => void) | null = null;
 
-  readonly ring = (): void => {
-    this.hasRung = this.wakeWaiter === null;
+  readonly notify = (): void => {
+    this.isNotified = this.wakeWaiter === null;
     this.wakeWaiter?.();
   };
 
-  /** Without `ms`, only a ring ends the wait. */
+  /** Without `ms`, only `notify` ends the wait. */
   wait(ms?: number): Promise<void> {
     return new Promise((resolve) => {
       const wake = (): void => {
@@ -16,10 +16,10 @@ export class Bell {
         this.wakeWaiter = null;
         resolve();
       };
-      const timer = ms === undefined || this.hasRung ? undefined : setTimeout(wake, ms);
+      const timer = ms === undefined || this.isNotified ? undefined : setTimeout(wake, ms);
       this.wakeWaiter = wake;
-      if (this.hasRung) wake();
-      this.hasRung = false;
+      if (this.isNotified) wake();
+      this.isNotified = false;
     });
   }
 }

@@ -59,7 +59,7 @@ export function describeSession({ session, status, receipt, usage }: View): stri
 
 function receiptLines({ crossed, excluded, run }: Session, receipt: Receipt): (string | undefined)[] {
   if (!crossed) return [`Nothing sent: the session is ${excluded ? "excluded" : "empty so far"}.`];
-  const { linesSent, subagentLinesSent, gaps, owed, unsentBytes, refused, trouble } = receipt;
+  const { linesSent, subagentLinesSent, gaps, owed, unsentBytes, refused, failure } = receipt;
   const subagents = subagentLinesSent > 0 ? ` and ${counted(subagentLinesSent, "subagent line")}` : "";
   const debts = [...(unsentBytes > 0 ? [`${size(unsentBytes)} of transcript`] : []), ...owed];
   if (run.end?.settled === false) debts.push("end");
@@ -73,6 +73,6 @@ function receiptLines({ crossed, excluded, run }: Session, receipt: Receipt): (s
       ),
     debts.length > 0 ? `Still owed: ${debts.join(", ")}.` : "Nothing is owed.",
     ...refused.map(({ kind, refusal }) => `Refused and set aside: the ${kind}. ${refusal}`),
-    trouble?.message,
+    failure?.message,
   ];
 }

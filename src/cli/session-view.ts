@@ -55,7 +55,7 @@ export function toJson({ session, status, receipt, usage }: View): Record<string
   };
 }
 
-export function deliveryProblem({ trouble, refused }: Receipt): string | null {
+export function deliveryProblem({ failure, refused }: Receipt): string | null {
   const vital = refused.find(({ kind }) => kind === "start" || kind === "end");
-  return trouble?.message ?? (vital ? `The server refused the ${vital.kind}: ${vital.refusal}` : null);
+  return failure?.message ?? (vital ? `The server refused the ${vital.kind}: ${vital.refusal}` : null);
 }

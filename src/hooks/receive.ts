@@ -12,8 +12,8 @@ import type { Vendor } from "../vendors/vendor.ts";
 import { reserveWatcher, startReservedWatcher } from "../watcher/registration.ts";
 import { describeHook } from "./describe.ts";
 import { commitHook, prepareHook } from "./intake.ts";
-import { readPayload } from "./payload.ts";
 import { spoolHook, takeInSpool } from "./spool.ts";
+import { readPayload } from "./stdin.ts";
 
 /** The strictest agent gives an end hook one second in all. */
 const BUSY_TIMEOUT_MS = 250;

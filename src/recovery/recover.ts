@@ -1,11 +1,11 @@
 import { type Database, DiskFull, isBusy } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Lock, tryLock } from "../base/lock.ts";
-import { Bell } from "../base/wakeup.ts";
+import { Wakeup } from "../base/wakeup.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { RECOVERY_LOCK } from "../process/background.ts";
 import { openLog } from "../redaction/masked-log.ts";
-import { debtors } from "../sessions/store/outbox.ts";
+import { owedSinceBySession } from "../sessions/store/outbox.ts";
 import { openState } from "../sessions/store/state-db.ts";
 import { Recovery } from "./recovery.ts";
 import { hasWorkForRecovery } from "./work.ts";
@@ -34,7 +34,7 @@ export async function recover(mode: RecoveryMode, services: DeliveryServices): P
   const startedAt = performance.now();
   const isPatient = (): boolean => performance.now() - startedAt < (mode === "once" ? PATIENCE_MS : LONGEST_WAIT_MS);
   const log = openLog("recovery");
-  const bell = new Bell();
+  const wakeup = new Wakeup();
   const stop = new AbortController();
   let recovered: { db: Database; recovery: Recovery } | undefined;
 
@@ -42,7 +42,7 @@ export async function recover(mode: RecoveryMode, services: DeliveryServices): P
     if (recovery.isDelivering) return mode !== "once" && !isPatient();
     if (!isPatient()) return true;
     if (mode === "once") return recovery.hasTriedAll;
-    if (hasWorkForRecovery(db) || (mode === "wait" && debtors(db).size > 0)) return false;
+    if (hasWorkForRecovery(db) || (mode === "wait" && owedSinceBySession(db).size > 0)) return false;
     // Whoever found the lock taken has counted on us, so look once more after letting go of it.
     lock?.release();
     lock = hasWorkForRecovery(db) ? tryLock(RECOVERY_LOCK, LOCK_WAIT_MS) : null;
@@ -53,7 +53,7 @@ export async function recover(mode: RecoveryMode, services: DeliveryServices): P
     for (;;) {
       try {
         const db = recovered?.db ?? openState(1000);
-        recovered ??= { db, recovery: new Recovery(db, services, stop.signal, bell.ring) };
+        recovered ??= { db, recovery: new Recovery(db, services, stop.signal, wakeup.notify) };
         const { recovery } = recovered;
         // A single pass tries nothing twice, and does not sit through one timeout after another.
         const mayStartOnce = (hasFailed: boolean): boolean => !hasFailed && (isPatient() || !recovery.hasAnyFailed);
@@ -67,7 +67,7 @@ export async function recover(mode: RecoveryMode, services: DeliveryServices): P
         if (!mayPass || !isPatient()) throw error;
         log(messageOf(error));
       }
-      await bell.wait(recovered?.recovery.restMs ?? REOPEN_EVERY_MS);
+      await wakeup.wait(recovered?.recovery.restMs ?? REOPEN_EVERY_MS);
     }
   } finally {
     stop.abort();

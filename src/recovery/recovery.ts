@@ -2,21 +2,21 @@ import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { Backoff } from "../delivery/backoff.ts";
-import { Courier } from "../delivery/courier.ts";
 import { NotOwner } from "../delivery/ownership.ts";
+import { Sender } from "../delivery/sender.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { GENERATOR_LOCK } from "../process/background.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { gatherEvidence } from "../sessions/inspect/evidence.ts";
 import { isStalled, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { debtors } from "../sessions/store/outbox.ts";
+import { failureOf } from "../sessions/store/failures.ts";
+import { owedSinceBySession } from "../sessions/store/outbox.ts";
 import { unregisterWatcher } from "../sessions/store/ownership.ts";
 import { apply, liveSessions } from "../sessions/store/sessions.ts";
 import { nextSummaryJob } from "../sessions/store/summary-jobs.ts";
-import { troubleOf } from "../sessions/store/troubles.ts";
 import { ensureWatcher } from "../watcher/registration.ts";
-import { Survey } from "../watcher/survey.ts";
+import { TranscriptScanner } from "../watcher/scanner.ts";
 import { isOverdue } from "./work.ts";
 
 const MAX_AT_ONCE = 8;
@@ -26,7 +26,7 @@ const WATCHER_GRACE_MS = 1500;
 const RESTART_EVERY_MS = 5000;
 const STEP_MS = { soonest: 50, latest: 1000 };
 
-interface Debt {
+interface Retry {
   backoff: Backoff;
   log: Log;
   isInFlight: boolean;
@@ -40,8 +40,8 @@ export class Recovery {
   private readonly services: DeliveryServices;
   private readonly signal: AbortSignal;
   private readonly onProgress: () => void;
-  private readonly debts = new Map<string, Debt>();
-  private readonly couriers = new Set<Courier>();
+  private readonly retries = new Map<string, Retry>();
+  private readonly senders = new Set<Sender>();
   private overdueSince = new Map<string, number>();
   private readonly restartedAt = new Map<string, number>();
 
@@ -56,7 +56,7 @@ export class Recovery {
   step(mayStart: (hasFailed: boolean) => boolean = () => true): void {
     const { db } = this;
     this.services.takeInSpool(db);
-    for (const [id, since] of debtors(db)) this.replaceIfStalled(id, since);
+    for (const [id, since] of owedSinceBySession(db)) this.replaceIfStalled(id, since);
     this.mendLiveSessions();
     this.startDeliveries(mayStart);
     const job = nextSummaryJob(db);
@@ -65,32 +65,35 @@ export class Recovery {
 
   /** How long the next step can wait, if no delivery finishes before. */
   get restMs(): number {
-    const waits = [...this.debts.values()].map(({ backoff }) => backoff.nextAt - performance.now());
+    const waits = [...this.retries.values()].map(({ backoff }) => backoff.nextAt - performance.now());
     return Math.max(STEP_MS.soonest, Math.min(STEP_MS.latest, ...waits.filter((wait) => wait > -STEP_MS.latest)));
   }
 
   get isDelivering(): boolean {
-    return this.couriers.size > 0;
+    return this.senders.size > 0;
   }
 
   get hasAnyFailed(): boolean {
-    return [...this.debts.values()].some(({ hasFailed }) => hasFailed);
+    return [...this.retries.values()].some(({ hasFailed }) => hasFailed);
   }
 
   /** Whether nothing is left that has not been tried once. */
   get hasTriedAll(): boolean {
-    return this.overdueSince.size === 0 && [...debtors(this.db).keys()].every((id) => this.debts.get(id)?.hasFailed);
+    return (
+      this.overdueSince.size === 0 &&
+      [...owedSinceBySession(this.db).keys()].every((id) => this.retries.get(id)?.hasFailed)
+    );
   }
 
-  /** Watchers and generators queue events at any moment, so a debt counts only if it has met trouble or is not new. */
+  /** Watchers and generators queue events at any moment, so a session counts only if its delivery has failed or is not new. */
   stuckSessions(newForMs: number): string[] {
     const isStuck = ([id, since]: [string, number]): boolean =>
-      this.debts.get(id)?.hasFailed || troubleOf(this.db, id) !== null || Math.abs(Date.now() - since) >= newForMs;
-    return [...debtors(this.db)].filter(isStuck).map(([id]) => id);
+      this.retries.get(id)?.hasFailed || failureOf(this.db, id) !== null || Math.abs(Date.now() - since) >= newForMs;
+    return [...owedSinceBySession(this.db)].filter(isStuck).map(([id]) => id);
   }
 
   close(): void {
-    for (const courier of this.couriers) courier.close();
+    for (const sender of this.senders) sender.close();
   }
 
   /** It is not signalled. Should it wake, it finds that it has been replaced, and exits. */
@@ -137,54 +140,54 @@ export class Recovery {
       : apply(db, id, { type: "holders_gone", run: run.number, evidence: gatherEvidence(db, session, null) });
     if (closed?.run.number !== run.number || !closed.run.end) return;
     log(`Recovery closed run ${run.number}: ${closed.run.end.detail ?? closed.run.end.reason}.`);
-    const survey = new Survey(db, log);
+    const scanner = new TranscriptScanner(db, log);
     try {
-      survey.settle(closed);
+      scanner.settle(closed);
     } finally {
-      survey.close();
+      scanner.close();
     }
     this.tally.closed++;
   }
 
   private startDeliveries(mayStart: (hasFailed: boolean) => boolean): void {
-    const owing = debtors(this.db);
-    for (const [id, debt] of this.debts) if (!owing.has(id) && !debt.isInFlight) this.debts.delete(id);
-    const due = [...owing.keys()].map((id) => ({ id, debt: this.debtOf(id) }));
+    const owing = owedSinceBySession(this.db);
+    for (const [id, retry] of this.retries) if (!owing.has(id) && !retry.isInFlight) this.retries.delete(id);
+    const due = [...owing.keys()].map((id) => ({ id, retry: this.retryOf(id) }));
     // Longest waiting first, so that sessions of a hanging server cannot keep every place for themselves.
-    for (const { id, debt } of due.sort((a, b) => a.debt.backoff.nextAt - b.debt.backoff.nextAt)) {
-      if (this.couriers.size >= MAX_AT_ONCE || performance.now() < debt.backoff.nextAt) return;
-      if (!debt.isInFlight && mayStart(debt.hasFailed) && !watcherOf(this.db, id)) void this.deliver(id, debt);
+    for (const { id, retry } of due.sort((a, b) => a.retry.backoff.nextAt - b.retry.backoff.nextAt)) {
+      if (this.senders.size >= MAX_AT_ONCE || performance.now() < retry.backoff.nextAt) return;
+      if (!retry.isInFlight && mayStart(retry.hasFailed) && !watcherOf(this.db, id)) void this.deliver(id, retry);
     }
   }
 
-  private debtOf(id: string): Debt {
-    const debt = this.debts.get(id) ?? {
+  private retryOf(id: string): Retry {
+    const retry = this.retries.get(id) ?? {
       backoff: new Backoff(),
       log: openLog(id),
       isInFlight: false,
       hasFailed: false,
     };
-    this.debts.set(id, debt);
-    return debt;
+    this.retries.set(id, retry);
+    return retry;
   }
 
-  private async deliver(id: string, debt: Debt): Promise<void> {
+  private async deliver(id: string, retry: Retry): Promise<void> {
     const { db, services, signal } = this;
     const startedAt = performance.now();
-    const courier = new Courier(db, id, { services, log: debt.log, signal });
-    this.couriers.add(courier);
-    debt.isInFlight = true;
+    const sender = new Sender(db, id, { services, log: retry.log, signal });
+    this.senders.add(sender);
+    retry.isInFlight = true;
     try {
-      await courier.deliver();
+      await sender.deliver();
       this.tally.delivered++;
     } catch (error) {
-      if (!(error instanceof NotOwner)) debt.log(messageOf(error));
-      debt.hasFailed ||= !(error instanceof NotOwner);
-      debt.backoff.failed(error, startedAt);
+      if (!(error instanceof NotOwner)) retry.log(messageOf(error));
+      retry.hasFailed ||= !(error instanceof NotOwner);
+      retry.backoff.failed(error, startedAt);
     }
-    courier.close();
-    this.couriers.delete(courier);
-    debt.isInFlight = false;
+    sender.close();
+    this.senders.delete(sender);
+    retry.isInFlight = false;
     this.onProgress();
   }
 }

@@ -4,7 +4,7 @@ import { GENERATOR_LOCK, startRecovery } from "../process/background.ts";
 import { isAgentGone } from "../sessions/inspect/evidence.ts";
 import { isStalled, STALLED_AFTER_MS, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { debtors } from "../sessions/store/outbox.ts";
+import { owedSinceBySession } from "../sessions/store/outbox.ts";
 import { liveSessions } from "../sessions/store/sessions.ts";
 import { spooledFiles } from "../sessions/store/spool.ts";
 import { nextSummaryJob } from "../sessions/store/summary-jobs.ts";
@@ -22,7 +22,7 @@ export function hasWorkForRecovery(db: Database): boolean {
   return (
     spooledFiles().length > 0 ||
     liveSessions(db).some((session) => !watcherOf(db, session.id) || isOverdue(session)) ||
-    [...debtors(db)].some(([id, since]) => !watcherOf(db, id) || isStalled(db, id, since)) ||
+    [...owedSinceBySession(db)].some(([id, since]) => !watcherOf(db, id) || isStalled(db, id, since)) ||
     (nextSummaryJob(db) !== null && !isLocked(GENERATOR_LOCK))
   );
 }

@@ -3,8 +3,8 @@ import type { Database } from "../base/database.ts";
 import { EXIT, Failure, messageOf } from "../base/errors.ts";
 import { type Lock, tryLock } from "../base/lock.ts";
 import { loadSettings } from "../config/settings-file.ts";
-import { Courier } from "../delivery/courier.ts";
 import { NotOwner } from "../delivery/ownership.ts";
+import { Sender } from "../delivery/sender.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { GENERATOR_LOCK, startRecovery } from "../process/background.ts";
 import { openLog } from "../redaction/masked-log.ts";
@@ -102,10 +102,10 @@ async function waitForTurn(): Promise<Lock> {
 /** A session's watcher, if it has one, does the posting. What cannot be posted now goes to recovery. */
 async function post(db: Database, services: DeliveryServices, id: string): Promise<boolean> {
   const signal = AbortSignal.timeout(POST_BUDGET_MS);
-  const courier = new Courier(db, id, { services, log: openLog(id), signal });
+  const sender = new Sender(db, id, { services, log: openLog(id), signal });
   try {
     while (pendingOf(db, id).length > 0) {
-      await courier.deliver().catch((error: unknown) => {
+      await sender.deliver().catch((error: unknown) => {
         if (!(error instanceof NotOwner)) throw error;
         return sleep(CHECK_EVERY_MS, undefined, { signal });
       });
@@ -115,6 +115,6 @@ async function post(db: Database, services: DeliveryServices, id: string): Promi
     startRecovery();
     return false;
   } finally {
-    courier.close();
+    sender.close();
   }
 }

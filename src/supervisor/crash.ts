@@ -1,6 +1,6 @@
 import { constants } from "node:os";
 import type { Crash } from "../sessions/model/managed/record.ts";
-import { LAUNCHERS } from "../vendors/launchers.ts";
+import { LAUNCHERS } from "../vendors/launch-profiles.ts";
 import type { VendorName } from "../vendors/names.ts";
 
 /** A shell reports a death by signal N as this plus N. */

@@ -4,7 +4,7 @@ import { currentRealm } from "../process/probe.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { lastSeenByBoot } from "../sessions/store/boots.ts";
 import { listedSessions } from "../sessions/store/sessions.ts";
-import { LAUNCHERS } from "../vendors/launchers.ts";
+import { LAUNCHERS } from "../vendors/launch-profiles.ts";
 import { isEmpty } from "./launch-plan.ts";
 import { catchUp } from "./records.ts";
 

@@ -6,8 +6,8 @@ import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import { labelOf } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { VENDORS } from "../vendors/index.ts";
-import { keptArguments, type LaunchPlan } from "../vendors/launcher.ts";
-import { LAUNCHERS } from "../vendors/launchers.ts";
+import { keptArguments, type LaunchPlan } from "../vendors/launch-profile.ts";
+import { LAUNCHERS } from "../vendors/launch-profiles.ts";
 import type { VendorName } from "../vendors/names.ts";
 import type { Context } from "./context.ts";
 

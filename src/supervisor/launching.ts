@@ -7,7 +7,7 @@ import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { apply } from "../sessions/store/sessions.ts";
 import { VENDORS } from "../vendors/index.ts";
-import { LAUNCHERS } from "../vendors/launchers.ts";
+import { LAUNCHERS } from "../vendors/launch-profiles.ts";
 import type { Context } from "./context.ts";
 import { savedEnvironment } from "./environment.ts";
 import { checkLaunchable, planLaunch, transcriptOf } from "./launch-plan.ts";

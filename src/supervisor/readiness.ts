@@ -2,7 +2,7 @@ import { activityOf } from "../sessions/inspect/activity.ts";
 import type { Launch } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { linesOf } from "../transcript/scan.ts";
-import { LAUNCHERS } from "../vendors/launchers.ts";
+import { LAUNCHERS } from "../vendors/launch-profiles.ts";
 
 /** A start hook comes a little before the input line takes keys. */
 const AFTER_GREETING_MS = 300;

@@ -2,10 +2,10 @@ import { poll } from "../process/probe.ts";
 import type { Status } from "../sessions/inspect/status.ts";
 import { isManaged, type ManagedSession } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
+import { isStuck } from "./message-typer.ts";
 import { obstacleToTyping } from "./readiness.ts";
 import { isLostWithBoot } from "./records.ts";
 import { hasPaneEnded } from "./stopping.ts";
-import { isStuck } from "./typist.ts";
 
 /** Adds what only a managed session has to what `ls` and `show` say of it. */
 export function withManagedStatus(session: Session, status: Status): Status {

@@ -13,12 +13,12 @@ import { liveSessions } from "../sessions/store/sessions.ts";
 import type { Context, SupervisorServices } from "./context.ts";
 import { savedEnvironment } from "./environment.ts";
 import { launch } from "./launching.ts";
+import { MessageTyper } from "./message-typer.ts";
 import { catchUp, intend, isLostWithBoot, report } from "./records.ts";
 import { beginSleep, isEvictable } from "./sleep.ts";
 import { freeSlots, holdsSlot, relievePressure } from "./slots.ts";
 import { hasPaneEnded, noteEnd, stop } from "./stopping.ts";
 import { Tmux } from "./tmux.ts";
-import { Typist } from "./typist.ts";
 
 export interface Supervisor {
   /** Called on every turn of the watch loop, and must not block it: slow work goes on in the background. */
@@ -68,7 +68,7 @@ export function createSupervisor(db: Database, services: SupervisorServices, log
 class Planner {
   private readonly db: Database;
   private readonly log: Log;
-  private readonly typist: Typist;
+  private readonly typer: MessageTyper;
   private readonly clock = new AwakeClock();
   private readonly timers = new Map<string, { about: unknown; since: number }>();
   private idleMs = 0;
@@ -76,7 +76,7 @@ class Planner {
   constructor(db: Database, log: Log) {
     this.db = db;
     this.log = log;
-    this.typist = new Typist(db, log);
+    this.typer = new MessageTyper(db, log);
   }
 
   nextJob(session: ManagedSession): Job | null {
@@ -109,8 +109,8 @@ class Planner {
 
   private whileRunning(session: ManagedSession): Job | null {
     const { deserted, activeAt } = session.managed;
-    const message = this.typist.due(session);
-    if (message) return (context) => this.typist.type(context, session, message);
+    const message = this.typer.due(session);
+    if (message) return (context) => this.typer.type(context, session, message);
     if (deserted) {
       return async (context) => {
         if (isEvictable(session)) await this.sleep(context, session, "empty");

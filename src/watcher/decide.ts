@@ -1,5 +1,5 @@
 import type { Evidence } from "../sessions/model/holders.ts";
-import { isDeserted } from "../sessions/model/holders.ts";
+import { hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import type { SessionEvent } from "../sessions/model/transition.ts";
 
@@ -28,12 +28,12 @@ export function decide({ run, managed }: Session, seen: Observation): Decision {
   const { evidence, now } = seen;
   if (run.end) {
     if (run.end.settled) return null;
-    const isWriterDone = isDeserted(run, evidence) || seen.quietMs >= SETTLE_QUIET_MS;
+    const isWriterDone = hasNoLiveHolder(run, evidence) || seen.quietMs >= SETTLE_QUIET_MS;
     const cannotWait = run.end.cause === "server" || run.end.cause === "idle" || seen.closedMs >= SETTLE_LIMIT_MS;
     return isWriterDone || cannotWait ? "settle" : null;
   }
   // How a managed agent's exit ends its run is for the supervisor to say.
-  if (!managed && (evidence.gone.length > 0 || isDeserted(run, evidence))) {
+  if (!managed && (evidence.gone.length > 0 || hasNoLiveHolder(run, evidence))) {
     return { type: "holders_gone", run: run.number, evidence };
   }
   if (!managed && run.holders.length === 0 && seen.quietMs >= IDLE_MS) {

@@ -1,25 +1,25 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Bell } from "../base/wakeup.ts";
+import { Wakeup } from "../base/wakeup.ts";
 import { within } from "../client/deadline.ts";
 import { Backoff } from "../delivery/backoff.ts";
-import type { Courier } from "../delivery/courier.ts";
+import type { Sender } from "../delivery/sender.ts";
 
 const SIGN_OFF_MS = 600;
 
-/** Runs a courier beside the watch loop, so that no server can delay the agent's poll. It never gives up by itself. */
+/** Runs a sender beside the watch loop, so that no server can delay the agent's poll. It never gives up by itself. */
 export class DeliveryLoop {
   private readonly stopping = new AbortController();
-  private readonly courier: Courier;
+  private readonly sender: Sender;
   private readonly onAttemptOver: () => void;
-  private readonly bell = new Bell();
+  private readonly wakeup = new Wakeup();
   private readonly backoff = new Backoff();
   private pause = new AbortController();
   private isWanted = false;
   private isDelivering = false;
   private isHurried = false;
 
-  constructor(createCourier: (signal: AbortSignal) => Courier, onAttemptOver: () => void) {
-    this.courier = createCourier(this.stopping.signal);
+  constructor(createSender: (signal: AbortSignal) => Sender, onAttemptOver: () => void) {
+    this.sender = createSender(this.stopping.signal);
     this.onAttemptOver = onAttemptOver;
     void this.run();
   }
@@ -27,14 +27,14 @@ export class DeliveryLoop {
   /** There may be something new to send. */
   wake(): void {
     this.isWanted = true;
-    this.bell.ring();
+    this.wakeup.notify();
   }
 
   reconnectIfDue(): void {
-    if (this.courier.takeDueReconnect()) this.wake();
+    if (this.sender.takeDueReconnect()) this.wake();
   }
 
-  /** Cuts a pause short, because time is running out. A server's `Retry-After` still holds: the courier checks it. */
+  /** Cuts a pause short, because time is running out. A server's `Retry-After` still holds: the sender checks it. */
   hurry(): void {
     this.isHurried = true;
     this.backoff.reset();
@@ -51,14 +51,14 @@ export class DeliveryLoop {
   async stop(): Promise<void> {
     const isAtRest = !this.isDelivering && !this.isWanted;
     this.isDelivering = true;
-    if (isAtRest) await within(SIGN_OFF_MS, null, this.courier.signOff()).catch(() => {});
+    if (isAtRest) await within(SIGN_OFF_MS, null, this.sender.signOff()).catch(() => {});
     this.stopping.abort();
-    this.courier.close();
+    this.sender.close();
   }
 
   private async run(): Promise<void> {
     while (!this.stopping.signal.aborted) {
-      if (!this.isWanted || this.isDelivering) await this.bell.wait();
+      if (!this.isWanted || this.isDelivering) await this.wakeup.wait();
       else if (!(await this.attempt())) await this.waitOutBackoff();
     }
   }
@@ -69,7 +69,7 @@ export class DeliveryLoop {
     this.isHurried = false;
     this.isDelivering = true;
     try {
-      await this.courier.deliver();
+      await this.sender.deliver();
       this.backoff.reset();
       return true;
     } catch (error) {

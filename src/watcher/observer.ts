@@ -3,7 +3,7 @@ import { AwakeClock } from "../process/awake-clock.ts";
 import { currentRealm } from "../process/probe.ts";
 import { lastTurn } from "../sessions/inspect/activity.ts";
 import { gatherEvidence, goneHolders } from "../sessions/inspect/evidence.ts";
-import { type Evidence, isDeserted } from "../sessions/model/holders.ts";
+import { type Evidence, hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import type { Observation } from "./decide.ts";
@@ -35,7 +35,7 @@ export class Observer {
     const now = Date.now();
     const awake = this.clock.read();
     const evidence: Evidence = { realm: currentRealm(), gone: goneHolders(run), lastAliveAt: now, transcriptSize: 0 };
-    if (!isDeserted(run, evidence)) this.seenAliveAt = now;
+    if (!hasNoLiveHolder(run, evidence)) this.seenAliveAt = now;
     else if (now - this.seenAliveAt > FRESH_SIGHTING_MS) {
       evidence.lastAliveAt = Math.max(this.seenAliveAt, gatherEvidence(this.db, session, null).lastAliveAt);
     }

@@ -1,17 +1,17 @@
 import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import { Bell } from "../base/wakeup.ts";
-import { Courier } from "../delivery/courier.ts";
+import { Wakeup } from "../base/wakeup.ts";
+import { Sender } from "../delivery/sender.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isLive } from "../sessions/model/record.ts";
 import type { SupervisorServices } from "../supervisor/context.ts";
 import { createSupervisor, type Supervisor } from "../supervisor/supervisor.ts";
 import { DeliveryLoop } from "./delivery-loop.ts";
-import { Departure, handOver, type Reason, unregisterUnlessChanged } from "./departure.ts";
-import { Pulse } from "./pulse.ts";
-import { RunKeeper } from "./run-keeper.ts";
+import { PollTimer } from "./poll-timer.ts";
+import { RunMonitor } from "./run-monitor.ts";
+import { type ExitReason, handOver, Shutdown, unregisterUnlessChanged } from "./shutdown.ts";
 
 /** Waiting for the database blocks the poll, and the next turn tries again anyway. */
 const BUSY_TIMEOUT_MS = 200;
@@ -25,68 +25,68 @@ export async function watchSession(
   services: WatcherServices,
   session: Session,
   log: Log,
-): Promise<Reason> {
-  const { bell, keeper, delivery, departure } = assemble(db, services, session, log);
+): Promise<ExitReason> {
+  const { wakeup, monitor, delivery, shutdown } = assemble(db, services, session, log);
   const tolerating = toleratingFailure(log);
-  const pulse = new Pulse(bell.ring, () => tolerating(() => keeper.glance()));
+  const timer = new PollTimer(wakeup.notify, () => tolerating(() => monitor.hasChanged()));
   let supervisor: Supervisor | undefined;
 
   for (;;) {
-    tolerating(() => keeper.turn());
-    if (keeper.session.managed && isLive(keeper.session) && !keeper.displaced) {
-      supervisor ??= createSupervisor(db, services, log, bell.ring);
-      tolerating(() => supervisor?.step(keeper.session));
+    tolerating(() => monitor.turn());
+    if (monitor.session.managed && isLive(monitor.session) && !monitor.displaced) {
+      supervisor ??= createSupervisor(db, services, log, wakeup.notify);
+      tolerating(() => supervisor?.step(monitor.session));
     }
     delivery.reconnectIfDue();
 
-    const reason = supervisor?.isBusy() ? null : departure.due(keeper, delivery);
-    if (reason && (tolerating(() => unregisterUnlessChanged(db, keeper.session)) !== false || departure.isOverBudget)) {
+    const reason = supervisor?.isBusy() ? null : shutdown.due(monitor, delivery);
+    if (reason && (tolerating(() => unregisterUnlessChanged(db, monitor.session)) !== false || shutdown.isOverBudget)) {
       await delivery.stop();
-      pulse.stop();
-      keeper.close();
-      tolerating(() => handOver(db, keeper.session, reason, log));
+      timer.stop();
+      monitor.close();
+      tolerating(() => handOver(db, monitor.session, reason, log));
       return reason;
     }
-    pulse.rest(keeper.session.run.holders, keeper.isCalm && !departure.isNear);
-    await bell.wait();
+    timer.schedule(monitor.session.run.holders, monitor.isCalm && !shutdown.isNear);
+    await wakeup.wait();
   }
 }
 
 interface Parts {
-  bell: Bell;
-  keeper: RunKeeper;
+  wakeup: Wakeup;
+  monitor: RunMonitor;
   delivery: DeliveryLoop;
-  departure: Departure;
+  shutdown: Shutdown;
 }
 
 function assemble(db: Database, services: DeliveryServices, session: Session, log: Log): Parts {
   db.setBusyTimeout(BUSY_TIMEOUT_MS);
-  const bell = new Bell();
-  const departure = new Departure();
-  const keeper = new RunKeeper(db, services, session, log, { loop: bell.ring, delivery: () => delivery.wake() });
-  const createCourier = (signal: AbortSignal): Courier =>
-    new Courier(db, session.id, {
+  const wakeup = new Wakeup();
+  const shutdown = new Shutdown();
+  const monitor = new RunMonitor(db, services, session, log, { loop: wakeup.notify, delivery: () => delivery.wake() });
+  const createSender = (signal: AbortSignal): Sender =>
+    new Sender(db, session.id, {
       services,
       log,
       signal,
       watcher: {
-        lastRun: () => keeper.lastRun,
+        lastRun: () => monitor.lastRun,
         onDropped: () => delivery.wake(),
-        onStopWatcher: (run, reason) => keeper.requestStop(run, reason),
+        onStopWatcher: (run, reason) => monitor.requestStop(run, reason),
       },
     });
-  const delivery: DeliveryLoop = new DeliveryLoop(createCourier, () => {
-    if (departure.reason) bell.ring();
+  const delivery: DeliveryLoop = new DeliveryLoop(createSender, () => {
+    if (shutdown.reason) wakeup.notify();
   });
   for (const signal of SIGNALS) {
     process.on(signal, () => {
       log(`Got ${signal}.`);
-      departure.noteSignal(signal);
-      if (signal === "SIGTERM") toleratingFailure(log)(() => keeper.noteTermination());
-      bell.ring();
+      shutdown.noteSignal(signal);
+      if (signal === "SIGTERM") toleratingFailure(log)(() => monitor.noteTermination());
+      wakeup.notify();
     });
   }
-  return { bell, keeper, delivery, departure };
+  return { wakeup, monitor, delivery, shutdown };
 }
 
 /** A locked database or a full disk may pass, so a failure is logged and the loop goes on. */

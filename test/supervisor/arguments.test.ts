@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "vitest";
-import { keptArguments } from "../../src/vendors/launcher.ts";
-import { LAUNCHERS } from "../../src/vendors/launchers.ts";
+import { keptArguments } from "../../src/vendors/launch-profile.ts";
+import { LAUNCHERS } from "../../src/vendors/launch-profiles.ts";
 import { test } from "../support/test.ts";
 
 test.for([

@@ -64,13 +64,13 @@ function printTable(views: View[], ids: string[]): void {
 
 /** Delisted sessions count: a one-shot leaves the list, but what it owes does not. */
 function printProblems(db: Database): void {
-  const troubled = sessionsBehindOnDelivery(db);
-  const problems = new Set(withReceipts(db, troubled).map(({ receipt }) => deliveryProblem(receipt)));
+  const behind = sessionsBehindOnDelivery(db);
+  const problems = new Set(withReceipts(db, behind).map(({ receipt }) => deliveryProblem(receipt)));
   for (const problem of problems) if (problem) print(`\nUndelivered: ${problem}`);
 }
 
 function row({ session, status, receipt, usage }: View, id: string): string[] {
-  const delivery = receipt.trouble?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
+  const delivery = receipt.failure?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
   const notes = [status.note, delivery, receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap")].filter(Boolean);
   return [
     (session.managed && session.name) || id,

@@ -6,7 +6,7 @@ import { loadSettings } from "../../config/settings-file.ts";
 import { recover } from "../../recovery/recover.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
 import { openLog } from "../../redaction/masked-log.ts";
-import { troubleOf } from "../../sessions/store/troubles.ts";
+import { failureOf } from "../../sessions/store/failures.ts";
 import { command, mainOf } from "../command.ts";
 import { counted } from "../format.ts";
 import { DELIVERY_SERVICES } from "../services/delivery.ts";
@@ -39,7 +39,7 @@ async function inForeground(mode: "once" | "wait"): Promise<void> {
   if (done.length > 0) say(done.join(" "));
   startRecoveryIfNeeded(db);
   if (owing.length === 0) return;
-  const causes = new Set(owing.flatMap((id) => troubleOf(db, id)?.message ?? []));
+  const causes = new Set(owing.flatMap((id) => failureOf(db, id)?.message ?? []));
   const next = "It is kept, and tried again in the background.";
   throw new Failure(
     [`Something is still owed for ${counted(owing.length, "session")}.`, ...causes, next].join(" "),

@@ -16,7 +16,7 @@ import { openState } from "../../sessions/store/state-db.ts";
 import { DEFAULT_VENDOR, VENDOR_NAMES, type VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
 import { adopt, conversationOf } from "../../watcher/adopt.ts";
-import type { Reason } from "../../watcher/departure.ts";
+import type { ExitReason } from "../../watcher/shutdown.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import { command, mainOf, vendorArgument } from "../command.ts";
 import { counted, serverName } from "../format.ts";
@@ -74,7 +74,7 @@ async function watch(id: string | undefined, transcript: string | undefined, opt
     `Watching ${session.vendor} session ${session.id} (${agent}): ${session.transcriptPath} goes to ${serverName(session.run.server)}.`,
   );
   const reason = await watchSession(db, WATCHER_SERVICES, session, log);
-  log(farewell(db, getSession(db, session.id) ?? session, reason));
+  log(describeExit(db, getSession(db, session.id) ?? session, reason));
   // An abandoned connection attempt could otherwise keep the process past its budget.
   process.exit();
 }
@@ -94,8 +94,8 @@ async function chooseConversation(
   return { id: found.id, transcriptPath: found.transcriptPath, cwd: resolve(cwd ?? found.cwd) };
 }
 
-function farewell(db: Database, session: Session, reason: Reason): string {
-  if (reason === "homeless") return "Stopped, because lastword's state was deleted or moved.";
+function describeExit(db: Database, session: Session, reason: ExitReason): string {
+  if (reason === "state_deleted") return "Stopped, because lastword's state was deleted or moved.";
   if (reason === "replaced") return "Stopped, because another watcher has taken the session over.";
   const { linesSent, gaps, undelivered } = receiptOf(db, session);
   const { end } = session.run;

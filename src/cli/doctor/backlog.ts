@@ -12,9 +12,9 @@ export function checkBacklog(db: Database | null): Finding[] {
   const receipts = db ? withReceipts(db, sessions).map(({ session, receipt }) => ({ ...receipt, ...session })) : [];
   const findings: Finding[] = [];
 
-  const stuck = receipts.filter(({ trouble, owed, unsentBytes }) => trouble && owed.length + unsentBytes > 0);
-  for (const message of new Set(stuck.map(({ trouble }) => trouble?.message))) {
-    const count = stuck.filter(({ trouble }) => trouble?.message === message).length;
+  const stuck = receipts.filter(({ failure, owed, unsentBytes }) => failure && owed.length + unsentBytes > 0);
+  for (const message of new Set(stuck.map(({ failure }) => failure?.message))) {
+    const count = stuck.filter(({ failure }) => failure?.message === message).length;
     const remedy = "Nothing is lost, and it is retried. Mend the cause, then run `lastword recover`.";
     findings.push(finding("backlog", "problem", `${counted(count, "session")} undelivered: ${message}`, remedy));
   }
@@ -27,7 +27,7 @@ export function checkBacklog(db: Database | null): Finding[] {
 
   const waiting = {
     "lost session": sessions.filter(({ run }) => !run.end && isAgentGone(run)).length,
-    "undelivered session": receipts.filter(({ trouble, owed }) => !trouble && owed.length > 0).length,
+    "undelivered session": receipts.filter(({ failure, owed }) => !failure && owed.length > 0).length,
     "spooled hook": spooledFiles().length,
   };
   const parts = Object.entries(waiting).flatMap(([noun, count]) => (count > 0 ? counted(count, noun) : []));

@@ -1,7 +1,7 @@
 // A managed session is followed through its hooks, so it is launched only where they will fire.
 
 import { Failure } from "../../base/errors.ts";
-import { LAUNCHERS } from "../../vendors/launchers.ts";
+import { LAUNCHERS } from "../../vendors/launch-profiles.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import type { HookGroup } from "./launcher.ts";
 import { hooksFor, writeLauncher } from "./launcher.ts";

@@ -4,7 +4,7 @@ import type { Identity } from "../../process/identity.ts";
 import { currentRealm, poll } from "../../process/probe.ts";
 import { openTranscript } from "../../transcript/open.ts";
 import { sizeOf } from "../../transcript/scan.ts";
-import { type Evidence, isDeserted } from "../model/holders.ts";
+import { type Evidence, hasNoLiveHolder } from "../model/holders.ts";
 import type { Holder, Run, Session } from "../model/record.ts";
 import { MAIN_STREAM, savedStream } from "../store/streams.ts";
 import { crossesThreshold } from "./threshold.ts";
@@ -23,7 +23,7 @@ export function goneHolders(run: Run): Identity[] {
 }
 
 export function isAgentGone(run: Run): boolean {
-  return isDeserted(run, { gone: goneHolders(run), realm: currentRealm() });
+  return hasNoLiveHolder(run, { gone: goneHolders(run), realm: currentRealm() });
 }
 
 export function transcriptSize(path: string | null): number {
@@ -42,7 +42,7 @@ export function gatherEvidence(db: Database, session: Session | null, transcript
   if (!session) return evidence;
   const { id, vendor, run, crossed } = session;
   const gone = goneHolders(run);
-  const isOver = run.end ? !run.end.settled : isDeserted(run, { ...evidence, gone });
+  const isOver = run.end ? !run.end.settled : hasNoLiveHolder(run, { ...evidence, gone });
   return {
     ...evidence,
     gone,

@@ -2,10 +2,10 @@ import type { Database } from "../../base/database.ts";
 import type { Identity } from "../../process/identity.ts";
 import { isSameProcess } from "../../process/identity.ts";
 import { ownIdentity, poll } from "../../process/probe.ts";
-import { debtors } from "../store/outbox.ts";
+import { failureOf } from "../store/failures.ts";
+import { owedSinceBySession } from "../store/outbox.ts";
 import type { Registration } from "../store/ownership.ts";
 import { isRegistered, ownerOf, registrationOf } from "../store/ownership.ts";
-import { troubleOf } from "../store/troubles.ts";
 
 /**
  * How long an owner may go without renewing. It must renew only while something is owed, so an idle watcher writes
@@ -32,7 +32,7 @@ export function isWatcher(db: Database, sessionId: string): boolean {
 export function isStalled(db: Database, sessionId: string, owedSince: number): boolean {
   const now = Date.now();
   // Waiting as the server has asked is work too.
-  if (now < (troubleOf(db, sessionId)?.notBefore ?? 0) + STALLED_AFTER_MS) return false;
+  if (now < (failureOf(db, sessionId)?.notBefore ?? 0) + STALLED_AFTER_MS) return false;
   return [owedSince, ownerOf(db, sessionId)?.renewedAt ?? 0].every((time) => Math.abs(now - time) > STALLED_AFTER_MS);
 }
 
@@ -40,5 +40,5 @@ export function isStalled(db: Database, sessionId: string, owedSince: number): b
 export function hasOtherOwner(db: Database, sessionId: string): boolean {
   const owner = ownerOf(db, sessionId)?.process;
   if (!owner || isSameProcess(owner, ownIdentity()) || poll(owner) === "gone") return false;
-  return !isStalled(db, sessionId, debtors(db).get(sessionId) ?? 0);
+  return !isStalled(db, sessionId, owedSinceBySession(db).get(sessionId) ?? 0);
 }

@@ -2,8 +2,8 @@ import type { Database } from "../../base/database.ts";
 import type { Owed, Session } from "../model/record.ts";
 import type { Delivery, RecordedGap } from "../store/deliveries.ts";
 import { deliveriesOf } from "../store/deliveries.ts";
+import type { DeliveryFailure } from "../store/failures.ts";
 import { MAIN_STREAM } from "../store/streams.ts";
-import type { Trouble } from "../store/troubles.ts";
 import { transcriptSize } from "./evidence.ts";
 
 /** What the server has acknowledged of a session, and what it has not. */
@@ -14,7 +14,7 @@ export interface Receipt {
   gaps: RecordedGap[];
   owed: Owed["kind"][];
   refused: { kind: Owed["kind"]; refusal: string }[];
-  trouble: Trouble | null;
+  failure: DeliveryFailure | null;
   undelivered: boolean;
 }
 
@@ -31,7 +31,7 @@ export function receiptOf(db: Database, session: Session): Receipt {
   return (withReceipts(db, [session])[0] as { receipt: Receipt }).receipt;
 }
 
-function receiptFrom({ run, transcriptPath }: Session, { streams, gaps, entries, trouble }: Delivery): Receipt {
+function receiptFrom({ run, transcriptPath }: Session, { streams, gaps, entries, failure }: Delivery): Receipt {
   const [, linesSent = 0, offset = 0] = streams.find(([agentId]) => agentId === MAIN_STREAM) ?? [];
   const owed = entries.flatMap(({ kind, refusal }) => (refusal === null ? [kind] : []));
   const isStreaming = run.announced && (!run.end?.settled || owed.includes("end"));
@@ -43,10 +43,10 @@ function receiptFrom({ run, transcriptPath }: Session, { streams, gaps, entries,
     gaps,
     owed,
     refused: entries.flatMap(({ kind, refusal }) => (refusal === null ? [] : [{ kind, refusal }])),
-    trouble,
+    failure,
     // What is merely on its way does not count, except for the start and the end.
     undelivered:
-      (trouble !== null && (owed.length > 0 || unsentBytes > 0)) ||
+      (failure !== null && (owed.length > 0 || unsentBytes > 0)) ||
       run.end?.settled === false ||
       entries.some(({ kind }) => kind === "start" || kind === "end"),
   };

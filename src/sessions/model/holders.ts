@@ -24,7 +24,7 @@ function remaining(run: Run, leavers: Identity[]): Holder[] {
 }
 
 /** Whether no process is left of a run. With no process to watch, only a reboot proves that. */
-export function isDeserted(run: Run, { gone, realm }: Pick<Evidence, "gone" | "realm">): boolean {
+export function hasNoLiveHolder(run: Run, { gone, realm }: Pick<Evidence, "gone" | "realm">): boolean {
   return run.holders.length > 0 ? remaining(run, gone).length === 0 : isFromEarlierBoot(run.realm, realm);
 }
 
@@ -41,7 +41,7 @@ export function dropGoneHolders(step: Step, evidence: Evidence): void {
   const { run } = step.session;
   const cause = isFromEarlierBoot(run.realm, evidence.realm) ? "reboot" : "agent_gone";
   const ending: Ending = { at: evidence.lastAliveAt, cause, reason: PARENT_EXITED };
-  if (isDeserted(run, evidence)) closeRun(step, ending);
+  if (hasNoLiveHolder(run, evidence)) closeRun(step, ending);
   else leave(step, evidence.gone, ending);
 }
 

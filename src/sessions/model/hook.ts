@@ -1,7 +1,7 @@
 import type { VendorName } from "../../vendors/names.ts";
 import type { HookReport } from "../../vendors/vendor.ts";
 import type { Ending } from "./end.ts";
-import { type Evidence, holds, isDeserted, join, leave } from "./holders.ts";
+import { type Evidence, hasNoLiveHolder, holds, join, leave } from "./holders.ts";
 import type { Cue, Holder, Session, Step, Subagent } from "./record.ts";
 import { closeRun, finishSubagent, keepUnrecorded, newSession, type Opening, owe } from "./run.ts";
 
@@ -64,7 +64,7 @@ export function takeHook(step: Step, event: HookEvent): void {
     hook.agent?.headless &&
     !session.run.end &&
     session.run.holders.length === 0 &&
-    !isDeserted(session.run, evidence)
+    !hasNoLiveHolder(session.run, evidence)
   )
     return;
   const wasHolder = hook.agent !== null && holds(session.run, hook.agent.process);
@@ -80,7 +80,7 @@ export function takeHook(step: Step, event: HookEvent): void {
   noteHook(step, event);
   if (hook.report.kind !== "end") return;
   const ending: Ending = { at: hook.at, cause: "hook", reason: hook.report.reason };
-  if (run.holders.length === 0 || isDeserted(run, evidence)) closeRun(step, ending);
+  if (run.holders.length === 0 || hasNoLiveHolder(run, evidence)) closeRun(step, ending);
   else if (hook.agent) leave(step, [hook.agent.process, ...evidence.gone], ending);
 }
 

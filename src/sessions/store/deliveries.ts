@@ -1,7 +1,7 @@
 import type { Database } from "../../base/database.ts";
 import type { GapCause } from "../../protocol/wire.ts";
 import type { Owed } from "../model/record.ts";
-import type { Trouble } from "./troubles.ts";
+import type { DeliveryFailure } from "./failures.ts";
 
 export interface RecordedGap {
   agentId: string;
@@ -15,7 +15,7 @@ export interface Delivery {
   streams: [agentId: string, count: number, offset: number][];
   gaps: RecordedGap[];
   entries: { kind: Owed["kind"]; refusal: string | null }[];
-  trouble: Trouble | null;
+  failure: DeliveryFailure | null;
 }
 
 // One JSON text for all sessions, because `ls` may ask for thousands and rows are slow to turn into objects.
@@ -27,7 +27,7 @@ const DELIVERIES = `
              FROM gaps WHERE session_id = asked.value),
     'entries', (SELECT json_group_array(json_object('kind', kind, 'refusal', refusal) ORDER BY seq)
                 FROM outbox WHERE session_id = asked.value),
-    'trouble', (SELECT json(trouble) FROM troubles WHERE session_id = asked.value)
+    'failure', (SELECT json(trouble) FROM troubles WHERE session_id = asked.value)
   )) AS deliveries FROM json_each(?) AS asked`;
 
 /** In the order of `sessionIds`. */

@@ -35,7 +35,7 @@ export function pendingOf(db: Database, sessionId: string): OutboxEntry[] {
 }
 
 /** Since when each session that owes something has owed it. */
-export function debtors(db: Database): Map<string, number> {
+export function owedSinceBySession(db: Database): Map<string, number> {
   const rows = db.all<{ id: string; since: number }>(
     "SELECT session_id AS id, min(queued_at) AS since FROM outbox WHERE refusal IS NULL GROUP BY session_id",
   );

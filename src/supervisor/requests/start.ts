@@ -5,7 +5,7 @@ import { destinationOf, labelOf, type ManagedSession } from "../../sessions/mode
 import { lastHookAt } from "../../sessions/store/facts.ts";
 import { listedSessions } from "../../sessions/store/sessions.ts";
 import { VENDORS } from "../../vendors/index.ts";
-import { LAUNCHERS } from "../../vendors/launchers.ts";
+import { LAUNCHERS } from "../../vendors/launch-profiles.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Context } from "../context.ts";
 import { callerEnvironment } from "../environment.ts";

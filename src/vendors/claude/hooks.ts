@@ -1,6 +1,15 @@
 import { join } from "node:path";
 import { type Fields, text } from "../../base/loose.ts";
-import { endOf, type HookReaders, notificationOf, pathIn, promptOf, startOf, stopOf, subagentOf } from "../payload.ts";
+import {
+  endOf,
+  type HookReaders,
+  notificationOf,
+  pathIn,
+  promptOf,
+  startOf,
+  stopOf,
+  subagentOf,
+} from "../hook-payload.ts";
 import type { Conversation } from "../vendor.ts";
 
 export const HOOKS: HookReaders = {

@@ -1,5 +1,5 @@
 import { fields } from "../../base/loose.ts";
-import { readPayload } from "../payload.ts";
+import { readPayload } from "../hook-payload.ts";
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
 import { HOOKS } from "./hooks.ts";

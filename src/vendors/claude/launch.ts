@@ -4,7 +4,7 @@ import { fields, list } from "../../base/loose.ts";
 import { toAgentId } from "../../protocol/ids.ts";
 import { hasFlag } from "../ancestry.ts";
 import { excerpt } from "../disk.ts";
-import { groupArguments, type Launcher, type Syntax } from "../launcher.ts";
+import { groupArguments, type Launcher, type Syntax } from "../launch-profile.ts";
 import type { Conversation } from "../vendor.ts";
 
 const syntax: Syntax = {

@@ -1,5 +1,14 @@
 import { fields, text } from "../../base/loose.ts";
-import { endOf, type HookReaders, pathIn, promptOf, readPayload, startOf, stopOf, subagentOf } from "../payload.ts";
+import {
+  endOf,
+  type HookReaders,
+  pathIn,
+  promptOf,
+  readPayload,
+  startOf,
+  stopOf,
+  subagentOf,
+} from "../hook-payload.ts";
 import type { HookReport } from "../vendor.ts";
 
 export const HOOKS: HookReaders = {

@@ -1,5 +1,5 @@
 import { toAgentId } from "../../protocol/ids.ts";
-import type { Launcher } from "../launcher.ts";
+import type { Launcher } from "../launch-profile.ts";
 
 export const launcher: Launcher = {
   // On its shared daemon a session would outlive the pane, and its hooks would carry another terminal's environment.

@@ -1,5 +1,5 @@
 import { fields } from "../../base/loose.ts";
-import { endOf, type HookReaders, notificationOf, promptOf, readPayload, startOf, stopOf } from "../payload.ts";
+import { endOf, type HookReaders, notificationOf, promptOf, readPayload, startOf, stopOf } from "../hook-payload.ts";
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
 import { configFolder, findAgent, findConversation, locateTranscript } from "./sessions.ts";

@@ -1,6 +1,6 @@
 import { toAgentId } from "../../protocol/ids.ts";
 import { hasFlag } from "../ancestry.ts";
-import type { Launcher } from "../launcher.ts";
+import type { Launcher } from "../launch-profile.ts";
 
 export const launcher: Launcher = {
   argumentsFor: ({ id, resumes, args }) =>

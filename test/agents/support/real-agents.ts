@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { LAUNCHERS } from "../../../src/vendors/launchers.ts";
+import { LAUNCHERS } from "../../../src/vendors/launch-profiles.ts";
 import { ROOT, type Sandbox } from "../../support/sandbox.ts";
 import { test as base } from "../../support/test.ts";
 import { until } from "../../support/until.ts";

@@ -18,7 +18,7 @@ const MAX_LINES_SEARCHED_FOR_TITLE = 2000;
 const READ_LIMITS = { maxLines: 50, maxBytes: 256 * 1024 };
 
 /** Reads the start of a transcript, whatever the server does, until it has found the threshold and the first prompt. */
-export class Survey {
+export class TranscriptScanner {
   private readonly db: Database;
   private readonly log: Log;
   private tailer: Tailer | null = null;
@@ -50,7 +50,7 @@ export class Survey {
   }
 
   /** Follows a transcript that has been moved, and takes a title that the agent keeps elsewhere. */
-  lookAround(before: Session): Session {
+  refreshPathAndTitle(before: Session): Session {
     const session = followMove(this.db, before);
     this.lastSize = transcriptSize(session.transcriptPath) || this.lastSize;
     const title = session.crossed ? titleFrom(VENDORS[session.vendor].externalTitle(session) ?? "", "agent") : null;
@@ -61,7 +61,7 @@ export class Survey {
   settle(before: Session): Session {
     // When the server ends a run the agent may be in the middle of a line.
     const final = before.run.end?.cause !== "server";
-    const session = this.lookAround(this.update(this.lookAround(before), final));
+    const session = this.refreshPathAndTitle(this.update(this.refreshPathAndTitle(before), final));
     const drain = { ...drainTo(transcriptSize(session.transcriptPath), final), seenBytes: this.lastSize };
     return this.commit(session, [{ type: "settled", run: before.run.number, drain }]);
   }

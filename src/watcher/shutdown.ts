@@ -9,7 +9,7 @@ import { unregisterWatcher } from "../sessions/store/ownership.ts";
 import { pruneDelisted } from "../sessions/store/prune.ts";
 import { getSession } from "../sessions/store/sessions.ts";
 import type { DeliveryLoop } from "./delivery-loop.ts";
-import type { RunKeeper } from "./run-keeper.ts";
+import type { RunMonitor } from "./run-monitor.ts";
 
 /** The promise is 10 s from seeing the agent die. The rest is for handing over and exiting on a busy machine. */
 const CLOSING_BUDGET_MS = 8500;
@@ -17,11 +17,11 @@ const CLOSING_BUDGET_MS = 8500;
 const SIGNAL_GRACE_MS = 1000;
 
 /** Its run is over; another watcher has its place; its state was deleted; or a signal told it to go. */
-export type Reason = "ended" | "replaced" | "homeless" | "signalled";
+export type ExitReason = "ended" | "replaced" | "state_deleted" | "signalled";
 
 /** Decides when a watcher leaves. The drain, the dispose and the end all fall within one budget. */
-export class Departure {
-  reason: Reason | null = null;
+export class Shutdown {
+  reason: ExitReason | null = null;
   private deadline = 0;
   private signal: { at: number; graceMs: number } | null = null;
 
@@ -38,22 +38,22 @@ export class Departure {
   }
 
   /** Returns the reason once it is time to go. */
-  due(keeper: RunKeeper, delivery: DeliveryLoop): Reason | null {
+  due(monitor: RunMonitor, delivery: DeliveryLoop): ExitReason | null {
     const wasLeaving = this.reason !== null;
-    const reason = this.reasonToLeave(keeper);
+    const reason = this.reasonToLeave(monitor);
     this.reason = reason;
     if (reason === null) return null;
     if (!wasLeaving) {
       this.deadline = (this.signal?.at ?? performance.now()) + CLOSING_BUDGET_MS;
       delivery.hurry();
     }
-    if (reason === "homeless" || this.isOverBudget) return reason;
-    if (reason === "ended" && isLive(keeper.session)) return null;
+    if (reason === "state_deleted" || this.isOverBudget) return reason;
+    if (reason === "ended" && isLive(monitor.session)) return null;
     // A successor is waiting to own the session, so a replaced watcher does not try twice.
     return delivery.isDoneUntil(reason === "replaced" ? 0 : this.deadline) ? reason : null;
   }
 
-  private reasonToLeave({ session, displaced, isAgentGone }: RunKeeper): Reason | null {
+  private reasonToLeave({ session, displaced, isAgentGone }: RunMonitor): ExitReason | null {
     if (displaced) return displaced;
     // A dead agent starts the clock even while the database will not take its end.
     if (!isLive(session) || (isAgentGone && !session.managed)) return "ended";
@@ -72,8 +72,8 @@ export function unregisterUnlessChanged(db: Database, seen: Session): boolean {
 }
 
 /** Leaves whatever is unfinished to recovery. A watcher that was told to go is not replaced on its own account. */
-export function handOver(db: Database, seen: Session, reason: Reason, log: Log): void {
-  if (reason === "homeless" || reason === "replaced") return;
+export function handOver(db: Database, seen: Session, reason: ExitReason, log: Log): void {
+  if (reason === "state_deleted" || reason === "replaced") return;
   const session = getSession(db, seen.id) ?? seen;
   const needsWatcher = reason === "ended" ? isLive(session) : session.run.end?.settled === false;
   // A summary that has just been queued is its generator's to post.

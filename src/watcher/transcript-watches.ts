@@ -3,7 +3,7 @@ import { MAIN_STREAM } from "../sessions/store/streams.ts";
 import { ChangeWatch } from "../transcript/changes.ts";
 
 /** Watches a session's transcript and those of its running subagents for changes. */
-export class Transcripts {
+export class TranscriptWatches {
   private readonly onChange: () => void;
   private readonly watches = new Map<string, ChangeWatch>();
 

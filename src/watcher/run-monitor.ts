@@ -3,13 +3,13 @@ import type { Log } from "../base/log.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { startRecovery } from "../process/background.ts";
 import { isWatcher } from "../sessions/inspect/ownership.ts";
-import { isDeserted } from "../sessions/model/holders.ts";
+import { hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { apply, refreshSession } from "../sessions/store/sessions.ts";
 import { decide } from "./decide.ts";
 import { Observer } from "./observer.ts";
-import { Survey } from "./survey.ts";
-import { Transcripts } from "./transcripts.ts";
+import { TranscriptScanner } from "./scanner.ts";
+import { TranscriptWatches } from "./transcript-watches.ts";
 
 const SLOW_POLL_MS = 900;
 
@@ -21,24 +21,24 @@ export interface Wakers {
 }
 
 /** Keeps a session's record true to its agent and its transcript. It never touches the network. */
-export class RunKeeper {
+export class RunMonitor {
   session: Session;
   /** The last run that was this watcher's. */
   lastRun: number;
   isAgentGone = false;
   /** Set once another watcher is registered, or the state has been deleted. */
-  displaced: "replaced" | "homeless" | null = null;
+  displaced: "replaced" | "state_deleted" | null = null;
 
   private readonly db: Database;
   private readonly services: Pick<DeliveryServices, "takeInSpool">;
   private readonly log: Log;
   private readonly wake: Wakers;
   private readonly observer: Observer;
-  private readonly survey: Survey;
-  private readonly transcripts = new Transcripts(() => this.noteChange());
+  private readonly scanner: TranscriptScanner;
+  private readonly transcripts = new TranscriptWatches(() => this.noteChange());
   private followedRev = -1;
-  private isSurveyDue = true;
-  private isLookAroundDue = true;
+  private isScanDue = true;
+  private isRefreshDue = true;
   private slowPollAt = 0;
   private stopRequest: { run: number; reason: string } | null = null;
 
@@ -50,7 +50,7 @@ export class RunKeeper {
     this.log = log;
     this.wake = wake;
     this.observer = new Observer(db);
-    this.survey = new Survey(db, log);
+    this.scanner = new TranscriptScanner(db, log);
   }
 
   /** Observe, decide, act. If the database fails half-way, the next turn simply does it again. */
@@ -60,9 +60,9 @@ export class RunKeeper {
     if (this.displaced) return;
 
     const seen = this.observer.observe(this.session);
-    this.isAgentGone = isDeserted(this.session.run, seen.evidence);
-    if (this.isSurveyDue) this.follow(this.survey.update(this.session));
-    this.isSurveyDue = false;
+    this.isAgentGone = hasNoLiveHolder(this.session.run, seen.evidence);
+    if (this.isScanDue) this.follow(this.scanner.update(this.session));
+    this.isScanDue = false;
     if (this.stopRequest) this.obeyServer(this.stopRequest);
     // An end hook that found the database busy came before the death, and the first cause wins.
     const isUnexplained = this.isAgentGone && !this.session.run.end;
@@ -70,21 +70,21 @@ export class RunKeeper {
     if (isUnexplained && this.services.takeInSpool(this.db).length > 0) startRecovery();
 
     const decision = decide(this.session, seen);
-    if (decision === "settle") this.follow(this.survey.settle(this.session));
+    if (decision === "settle") this.follow(this.scanner.settle(this.session));
     else if (decision) this.follow(apply(this.db, this.session.id, decision));
   }
 
   /** Whether nothing is under way that the next turn must follow up at once. */
   get isCalm(): boolean {
     const { managed, run } = this.session;
-    return !managed && !run.end && !run.subagents.some(({ stop }) => stop) && !this.isSurveyDue && !this.stopRequest;
+    return !managed && !run.end && !run.subagents.some(({ stop }) => stop) && !this.isScanDue && !this.stopRequest;
   }
 
   /** Between turns: whether the transcript or the record has changed, or a shared daemon may have let the session go. */
-  glance(): boolean {
+  hasChanged(): boolean {
     this.transcripts.check();
     const isInDaemon = this.session.run.holders.some(({ sessionLock }) => sessionLock);
-    return this.isLookAroundDue || isInDaemon || refreshSession(this.db, this.session) !== this.session;
+    return this.isRefreshDue || isInDaemon || refreshSession(this.db, this.session) !== this.session;
   }
 
   /** The server has sent `StopWatcher`. */
@@ -100,7 +100,7 @@ export class RunKeeper {
 
   close(): void {
     this.transcripts.close();
-    this.survey.close();
+    this.scanner.close();
   }
 
   private follow(session: Session | null): void {
@@ -118,8 +118,8 @@ export class RunKeeper {
   }
 
   private noteChange(): void {
-    this.isSurveyDue = true;
-    this.isLookAroundDue = true;
+    this.isScanDue = true;
+    this.isRefreshDue = true;
     this.observer.noteChange();
     if (this.session.run.announced) this.wake.delivery();
     else this.wake.loop();
@@ -127,13 +127,13 @@ export class RunKeeper {
 
   private slowPoll(): void {
     this.slowPollAt = performance.now() + SLOW_POLL_MS;
-    if (!this.db.isInPlace()) this.displaced = "homeless";
+    if (!this.db.isInPlace()) this.displaced = "state_deleted";
     else if (!isWatcher(this.db, this.session.id)) this.displaced ??= "replaced";
     if (this.displaced) return;
     this.transcripts.check();
-    if (!this.isLookAroundDue) return;
-    this.isLookAroundDue = false;
-    this.follow(this.survey.lookAround(this.session));
+    if (!this.isRefreshDue) return;
+    this.isRefreshDue = false;
+    this.follow(this.scanner.refreshPathAndTitle(this.session));
   }
 
   private obeyServer({ run, reason }: { run: number; reason: string }): void {

@@ -5,7 +5,7 @@ import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Message } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { managedByKey } from "../sessions/store/sessions.ts";
-import { LAUNCHERS } from "../vendors/launchers.ts";
+import { LAUNCHERS } from "../vendors/launch-profiles.ts";
 import type { Context } from "./context.ts";
 import { discoverConversation } from "./discovery.ts";
 import { confirmArrival, isCommand, markArrived, promptsSince } from "./inbox.ts";
@@ -35,7 +35,7 @@ export function isStuck(session: ManagedSession): boolean {
 }
 
 /** Delivers the inbox, one message at a time. Typing is only an attempt: a message is done when the transcript has it. */
-export class Typist {
+export class MessageTyper {
   private readonly db: Database;
   private readonly log: Log;
   private notBefore = 0;

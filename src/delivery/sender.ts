@@ -10,23 +10,23 @@ import { followMove } from "../sessions/inspect/moved.ts";
 import { isWatcher, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/model/record.ts";
 import { NOTHING_MORE } from "../sessions/model/run.ts";
+import { failureOf, setFailure } from "../sessions/store/failures.ts";
 import { acknowledge, addStrike, type OutboxEntry, pendingOf, setAside } from "../sessions/store/outbox.ts";
 import { getSession } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM } from "../sessions/store/streams.ts";
 import { addSummaryJob } from "../sessions/store/summary-jobs.ts";
-import { setTrouble, troubleOf } from "../sessions/store/troubles.ts";
 import { callFor, postEvent } from "./events.ts";
 import { NotOwner, Ownership } from "./ownership.ts";
 import { RepositoryCache } from "./repository-cache.ts";
 import { type Context, type HubListener, RunStreams } from "./run-streams.ts";
 import type { DeliveryServices } from "./services.ts";
 
-export interface CourierOptions {
+export interface SenderOptions {
   services: DeliveryServices;
   log: Log;
   /** Once it aborts, nothing more is sent. */
   signal: AbortSignal;
-  /** A watcher's courier also streams the open run, over the hub. Others only empty the outbox, over HTTP. */
+  /** A watcher's sender also streams the open run, over the hub. Others only empty the outbox, over HTTP. */
   watcher?: HubListener & { lastRun(): number };
 }
 
@@ -34,14 +34,14 @@ export interface CourierOptions {
 const AFTER_LINES: Owed["kind"][] = ["stop", "notification", "subagent_stop", "end"];
 
 /** Delivers one session: its outbox in order, with each transcript drained before the event that closes it. */
-export class Courier {
+export class Sender {
   private readonly sessionId: string;
-  private readonly options: CourierOptions;
+  private readonly options: SenderOptions;
   private readonly context: Context;
   private readonly repositories: RepositoryCache;
   private current: RunStreams | null = null;
 
-  constructor(db: Database, sessionId: string, options: CourierOptions) {
+  constructor(db: Database, sessionId: string, options: SenderOptions) {
     const { log, signal, watcher = null } = options;
     this.sessionId = sessionId;
     this.options = options;
@@ -52,9 +52,9 @@ export class Courier {
   /** Sends all that can be sent now. Throws `Unavailable` or `NotOwner` if the rest must wait. */
   async deliver(): Promise<void> {
     const { db, ownership, log, signal } = this.context;
-    const trouble = troubleOf(db, this.sessionId);
-    if (trouble?.notBefore && trouble.notBefore > Date.now())
-      throw new Unavailable(trouble.message, { notBefore: trouble.notBefore });
+    const failure = failureOf(db, this.sessionId);
+    if (failure?.notBefore && failure.notBefore > Date.now())
+      throw new Unavailable(failure.message, { notBefore: failure.notBefore });
     try {
       // Reads are synchronous, so without the pause a long rescan would starve the agent's poll.
       await ownership.renewDuring(async () => {
@@ -66,12 +66,12 @@ export class Courier {
       const { kind = "down", notBefore = null } = error instanceof Unavailable ? error : {};
       const message = mask(messageOf(error));
       log(message);
-      setTrouble(db, this.sessionId, { kind: kind === "token" ? "token" : "server", message, notBefore });
+      setFailure(db, this.sessionId, { kind: kind === "token" ? "token" : "server", message, notBefore });
       throw error;
     }
-    if (!trouble) return;
+    if (!failure) return;
     log("Delivery works again.");
-    setTrouble(db, this.sessionId, null);
+    setFailure(db, this.sessionId, null);
   }
 
   /** Whether the hub is due another try, after a spell on HTTP. */

@@ -9,9 +9,9 @@ const head = new Uint8Array(96);
 
 /**
  * The cheapest test of whether a process may have died, for polling several times a second. It decides nothing:
- * when it trips, the caller probes. On Linux it reads one descriptor, which stays with the process if its PID is reused.
+ * on a yes, the caller probes. On Linux it reads one descriptor, which stays with the process if its PID is reused.
  */
-export class Tripwire {
+export class ExitCheck {
   private readonly identity: Identity;
   private readonly fd: number | null;
 
@@ -20,7 +20,7 @@ export class Tripwire {
     this.fd = openStat(identity);
   }
 
-  isTripped(): boolean {
+  mayHaveExited(): boolean {
     if (this.fd === null) return poll(this.identity) === "gone";
     try {
       const length = readSync(this.fd, head, 0, head.length, 0);

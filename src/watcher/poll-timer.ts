@@ -1,0 +1,41 @@
+import { ExitCheck } from "../process/exit-check.ts";
+import type { Holder } from "../sessions/model/record.ts";
+
+const TICK_MS = 200;
+/** While a session is calm, it is checked for changes about every second and a whole turn of the loop about every five. */
+const TICKS_PER_CHECK = 5;
+const TICKS_PER_TURN = 25;
+
+/**
+ * A watcher's one timer. Each tick tests the agent's processes, and turns the watch loop only if there is cause to.
+ * Code that runs this seldom runs cold, so what an idle watcher costs is how much of it each tick goes through.
+ */
+export class PollTimer {
+  private readonly timer: NodeJS.Timeout;
+  private holders: Holder[] = [];
+  private exitChecks: ExitCheck[] = [];
+  private ticksLeft = 0;
+
+  constructor(turnLoop: () => void, hasChanged: () => boolean | undefined) {
+    this.timer = setInterval(() => {
+      const isDue = --this.ticksLeft <= 0 || this.exitChecks.some(mayHaveExited);
+      if (isDue || (this.ticksLeft % TICKS_PER_CHECK === 0 && hasChanged())) turnLoop();
+    }, TICK_MS);
+  }
+
+  /** Called after each turn. */
+  schedule(holders: Holder[], isCalm: boolean): void {
+    this.ticksLeft = isCalm ? TICKS_PER_TURN : 1;
+    if (holders === this.holders) return;
+    for (const check of this.exitChecks) check.close();
+    this.holders = holders;
+    this.exitChecks = holders.map(({ process }) => new ExitCheck(process));
+  }
+
+  stop(): void {
+    clearInterval(this.timer);
+    this.schedule([], false);
+  }
+}
+
+const mayHaveExited = (check: ExitCheck): boolean => check.mayHaveExited();
