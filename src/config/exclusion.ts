@@ -3,8 +3,10 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Settings } from "./settings.ts";
 
+export type Unrecorded = "excluded" | "paused";
+
 /** Why work in this folder is not recorded, if it is not. */
-export function barOn(settings: Settings, folder: string): "excluded" | "paused" | null {
+export function whyUnrecorded(settings: Settings, folder: string): Unrecorded | null {
   if (settings.exclude.some((excluded) => contains(realPath(excluded.replace(/^~/, homedir)), realPath(folder)))) {
     return "excluded";
   }

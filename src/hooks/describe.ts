@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { rememberToken } from "../client/tokens.ts";
-import { barOn } from "../config/exclusion.ts";
+import { whyUnrecorded } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
 import { identify, lineage, probe } from "../process/probe.ts";
@@ -33,16 +33,16 @@ export function describeHook(vendor: Vendor, report: HookReport, log: Log): Hook
     at: Date.now(),
     agent,
     server: null,
-    barred: null,
+    unrecorded: null,
     launch: env[LAUNCH_VARIABLE] ?? null,
   };
   try {
     const settings = loadSettings();
-    hook.barred = barOn(settings, tidied.cwd);
+    hook.unrecorded = whyUnrecorded(settings, tidied.cwd);
     hook.server = chooseServer(settings, env);
     rememberToken(hook.server, env);
   } catch (error) {
-    hook.barred = barOn(salvageSettings(), tidied.cwd);
+    hook.unrecorded = whyUnrecorded(salvageSettings(), tidied.cwd);
     log(`${hook.server === null ? "No new session is recorded until this is mended. " : ""}${messageOf(error)}`);
   }
   return hook;

@@ -13,31 +13,31 @@ import { apply, getSession, managedByKey } from "../sessions/store/sessions.ts";
  */
 export function takeManagedHook(db: Database, event: HookEvent): string[] | null {
   const { id, kind } = event.hook.report;
-  const owner = launcherOf(db, event.hook);
+  const launched = sessionOfLaunch(db, event.hook);
   const named = getSession(db, id);
-  if (!owner) {
+  if (!launched) {
     if (!named?.managed) return null;
     applyManaged(db, id, { agent: { type: "guest", event } });
     return [id];
   }
-  if (owner.id === id) {
+  if (launched.id === id) {
     applyManaged(db, id, { agent: { type: "own", event } });
     return [id];
   }
   // Codex ends every conversation that it ever had when it quits.
   if (kind !== "start" && kind !== "prompt") return [];
   if (named && needsSupervisor(named)) {
-    applyManaged(db, owner.id, { agent: { type: "strayed", event } });
+    applyManaged(db, launched.id, { agent: { type: "strayed", event } });
     applyManaged(db, id, { agent: { type: "guest", event } });
   } else {
-    apply(db, owner.id, { type: "managed", event: { agent: { type: "left", event } } });
-    applyManaged(db, id, { agent: { type: "followed", from: owner, event } });
+    apply(db, launched.id, { type: "managed", event: { agent: { type: "left", event } } });
+    applyManaged(db, id, { agent: { type: "followed", from: launched, event } });
   }
-  return [owner.id, id];
+  return [launched.id, id];
 }
 
 /** The session that launched this hook's agent. An agent nested in it inherits the variable, but is not that agent. */
-function launcherOf(db: Database, { launch: label, vendor, agent, report }: Hook): ManagedSession | null {
+function sessionOfLaunch(db: Database, { launch: label, vendor, agent, report }: Hook): ManagedSession | null {
   const [key, number, pid] = label?.split(":") ?? [];
   const session = key ? managedByKey(db, key) : null;
   const launch = session?.managed.launch;

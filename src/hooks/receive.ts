@@ -13,14 +13,14 @@ import { reserveWatcher, startReservedWatcher } from "../watcher/registration.ts
 import { describeHook } from "./describe.ts";
 import { commitHook, prepareHook } from "./intake.ts";
 import { spoolHook, takeInSpool } from "./spool.ts";
-import { readPayload } from "./stdin.ts";
+import { readStdinJson } from "./stdin.ts";
 
 /** The strictest agent gives an end hook one second in all. */
 const BUSY_TIMEOUT_MS = 250;
 
 /** Takes the hook on stdin: commits it, and leaves everything slow to a watcher. */
 export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
-  const payload = await readPayload();
+  const payload = await readStdinJson();
   const report = vendor.readHook(payload);
   if (!report) {
     log(

@@ -14,14 +14,16 @@ export function spoolHook(hook: Hook): void {
   const isDispensable = hook.report.kind !== "start" && hook.report.kind !== "end";
   if (spooledFiles().length >= MAX_FILES * (isDispensable ? 0.5 : 1)) throw new Error("the spool folder is full");
   const spooledSize = transcriptSize(hook.report.transcriptPath);
-  writeSpoolFile(hook.at, { ...hook, spooledSize });
+  const { unrecorded: barred, ...rest } = hook;
+  writeSpoolFile(hook.at, { ...rest, barred, spooledSize });
 }
 
 /** Commits each spooled hook once, and returns the ids of the records that they concerned. */
 export function takeInSpool(db: Database): string[] {
   return spooledFiles().flatMap((name) => {
     const path = homePath("spool", name);
-    const hook = readJsonIfAny(path) as Hook | undefined;
+    const file = readJsonIfAny(path) as (Hook & { barred: Hook["unrecorded"] }) | undefined;
+    const hook = file && { ...file, unrecorded: file.barred };
     const event = hook?.report ? prepareHook(db, hook) : null;
     // The fact covers the time from the commit until the file is gone, in which a crash or a rival would repeat it.
     const ids = db.transaction(() => {

@@ -6,7 +6,7 @@ const MAX_PAYLOAD_BYTES = 32 * 1024 * 1024;
 const WAIT_MS = 400;
 
 /** Reads the JSON on stdin. It returns as soon as the value is whole, because an agent may keep stdin open. */
-export function readPayload(): Promise<unknown> {
+export function readStdinJson(): Promise<unknown> {
   const stats = fstatSync(0);
   if (stats.isFile() && stats.size <= MAX_PAYLOAD_BYTES) return Promise.resolve(parseJson(readFileSync(0, "utf8")));
   return new Promise((resolve) => {

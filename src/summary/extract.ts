@@ -1,5 +1,5 @@
 import { oneLine, shortened } from "./excerpt.ts";
-import type { Ending, Recap } from "./recap.ts";
+import type { Recap, TurnEnding } from "./recap.ts";
 
 const MAX_PROMPT_CHARS = 400;
 const MAX_REPLY_CHARS = 800;
@@ -27,7 +27,7 @@ export function filesLine({ files, hasMoreFiles }: Recap, limit: number): string
   return `Files changed: ${files.slice(0, limit).map(oneLine).join(", ")}${rest}`;
 }
 
-export function endingLine(ending: Ending | null): string | null {
+export function endingLine(ending: TurnEnding | null): string | null {
   switch (ending?.kind) {
     case undefined:
       return null;

@@ -20,7 +20,7 @@ export interface Recap {
   /** True if more files were changed than `files` can hold. */
   hasMoreFiles: boolean;
   /** How the last turn ended. Null if nothing says. */
-  ending: Ending | null;
+  ending: TurnEnding | null;
 }
 
 export interface Message {
@@ -29,7 +29,7 @@ export interface Message {
   key?: string;
 }
 
-export type Ending =
+export type TurnEnding =
   | { kind: "finished" | "interrupted" | "unwritten" }
   | { kind: "failed"; cause: string }
   | { kind: "cut_off"; tool: string | null };

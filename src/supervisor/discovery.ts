@@ -1,4 +1,4 @@
-import { barOn } from "../config/exclusion.ts";
+import { whyUnrecorded } from "../config/exclusion.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { probe } from "../process/probe.ts";
 import { lastTurn } from "../sessions/inspect/activity.ts";
@@ -29,7 +29,7 @@ export function discoverConversation({ db, services }: Context, { vendor, manage
     at: Date.now(),
     agent: null,
     server: caller.server,
-    barred: barOn(loadSettings(), found.cwd),
+    unrecorded: whyUnrecorded(loadSettings(), found.cwd),
     launch: `${key}:${launches}`,
   });
   for (const id of ids) services.ensureWatcher(db, id, callerEnvironment());

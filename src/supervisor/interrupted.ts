@@ -4,7 +4,7 @@ import { currentRealm } from "../process/probe.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { lastSeenByBoot } from "../sessions/store/boots.ts";
 import { listedSessions } from "../sessions/store/sessions.ts";
-import { LAUNCHERS } from "../vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../vendors/launch-profiles.ts";
 import { isEmpty } from "./launch-plan.ts";
 import { catchUp } from "./records.ts";
 
@@ -31,7 +31,7 @@ function wasInterrupted({ state, run, managed, vendor, oneShot }: Session, wentD
   if (!end || oneShot || (state !== "ended" && state !== "crashed")) return false;
   if (managed ? managed.crash?.cause === "reboot" : end.cause === "reboot") return true;
   const wasWatcherSignalled = Math.abs(end.endedAt - (run.watcherTerminatedAt ?? Infinity)) <= SAME_SHUTDOWN_MS;
-  const { signalReason } = LAUNCHERS[vendor];
+  const { signalReason } = LAUNCH_PROFILES[vendor];
   const isHookOfSignal = signalReason === null ? wasWatcherSignalled : end.reason === signalReason;
   // A shutdown also takes the tmux server, so it can end in a pane that cannot be brought back.
   const wasSignalled = managed

@@ -7,13 +7,13 @@ import { labelOf } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { VENDORS } from "../vendors/index.ts";
 import { keptArguments, type LaunchPlan } from "../vendors/launch-profile.ts";
-import { LAUNCHERS } from "../vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../vendors/launch-profiles.ts";
 import type { VendorName } from "../vendors/names.ts";
 import type { Context } from "./context.ts";
 
 /** Where the session's agent is launched. */
 export function folderOf(session: Session): string {
-  return session.managed?.folder ?? LAUNCHERS[session.vendor].folderOf?.(session) ?? session.cwd;
+  return session.managed?.folder ?? LAUNCH_PROFILES[session.vendor].folderOf?.(session) ?? session.cwd;
 }
 
 export function isEmpty({ crossed, managed, vendor, transcriptPath }: Session): boolean {
@@ -30,12 +30,12 @@ export function transcriptOf(session: Session, env: NodeJS.ProcessEnv): string |
 /** How the next launch opens the session's conversation. Fails where it could only open a blank one in its place. */
 export function planLaunch(session: Session, env: NodeJS.ProcessEnv): LaunchPlan {
   const { id, managed } = session;
-  const launcher = LAUNCHERS[session.vendor];
+  const profile = LAUNCH_PROFILES[session.vendor];
   const given = managed?.args ?? [];
-  const args = keptArguments(given, launcher.syntax);
+  const args = keptArguments(given, profile.syntax);
   const path = transcriptOf(session, env);
   const isBlank = isEmpty({ ...session, transcriptPath: path });
-  if (path) return isBlank && !launcher.resumesEmpty ? { id: null, resumes: false, args } : { id, resumes: true, args };
+  if (path) return isBlank && !profile.resumesEmpty ? { id: null, resumes: false, args } : { id, resumes: true, args };
   if (!isBlank) {
     throw new Failure(
       `${labelOf(session)} cannot be resumed: its transcript ${session.transcriptPath} is gone. ` +
@@ -44,7 +44,7 @@ export function planLaunch(session: Session, env: NodeJS.ProcessEnv): LaunchPlan
   }
   const hasBegun = id !== managed?.key || session.transcriptPath !== null;
   if (hasBegun) return { id, resumes: false, args };
-  return { id: launcher.picksConversation(given) ? null : id, resumes: false, args: given };
+  return { id: profile.picksConversation(given) ? null : id, resumes: false, args: given };
 }
 
 /** Fails, with the remedy, if this agent could not be launched and followed here. */

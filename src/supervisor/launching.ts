@@ -1,13 +1,13 @@
 import { isBusy } from "../base/database.ts";
 import { Failure, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import { barOn } from "../config/exclusion.ts";
+import { whyUnrecorded } from "../config/exclusion.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { apply } from "../sessions/store/sessions.ts";
 import { VENDORS } from "../vendors/index.ts";
-import { LAUNCHERS } from "../vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../vendors/launch-profiles.ts";
 import type { Context } from "./context.ts";
 import { savedEnvironment } from "./environment.ts";
 import { checkLaunchable, planLaunch, transcriptOf } from "./launch-plan.ts";
@@ -40,12 +40,12 @@ async function beginLaunch(context: Context, seen: ManagedSession): Promise<Mana
   if (managed.launches > 0) await new LaunchPane(tmux, managed).close().catch(() => {});
   const path = transcriptOf(seen, savedEnvironment(managed.key) ?? process.env);
   if (path && path !== transcriptPath) apply(db, id, { type: "moved", from: transcriptPath, to: path });
-  const barred = barOn(loadSettings(), managed.folder);
+  const unrecorded = whyUnrecorded(loadSettings(), managed.folder);
   return report(db, seen, {
     type: "launching",
     at: Date.now(),
     resumes: path !== null,
-    barred,
+    unrecorded,
     transcriptSize: transcriptSize(path),
   });
 }
@@ -53,7 +53,7 @@ async function beginLaunch(context: Context, seen: ManagedSession): Promise<Mana
 function programOf(context: Context, session: ManagedSession): Program {
   const { key, folder } = session.managed;
   const vendor = VENDORS[session.vendor];
-  const { argumentsFor, withHooks } = LAUNCHERS[session.vendor];
+  const { argumentsFor, withHooks } = LAUNCH_PROFILES[session.vendor];
   const env = savedEnvironment(key);
   if (!env) throw new Failure("Its saved environment is gone. `lastword restart` gives it a new one.");
   checkLaunchable(context, session.vendor, folder, env);

@@ -5,7 +5,7 @@ import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Message } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { managedByKey } from "../sessions/store/sessions.ts";
-import { LAUNCHERS } from "../vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../vendors/launch-profiles.ts";
 import type { Context } from "./context.ts";
 import { discoverConversation } from "./discovery.ts";
 import { confirmArrival, isCommand, markArrived, promptsSince } from "./inbox.ts";
@@ -72,7 +72,7 @@ export class MessageTyper {
     this.pause(SCREEN_LOOK_MS);
     if (pastes > 0 && discoverConversation(context, session)) return;
     const screen = await pane.screen();
-    const { showsUnsent } = LAUNCHERS[session.vendor];
+    const { showsUnsent } = LAUNCH_PROFILES[session.vendor];
     if (pastes > 0 && isCommand(message) && showsUnsent) {
       const isWaiting = showsUnsent(screen, message.text) && this.awaited.enters++ < MAX_COMMAND_ENTERS;
       this.pause(PATIENCE_MS);
@@ -94,7 +94,7 @@ export class MessageTyper {
 
   private async paste(pane: LaunchPane, session: ManagedSession, message: Message): Promise<void> {
     if (!this.commitPaste(session, message)) return this.pause(0);
-    const suffix = isCommand(message) ? (LAUNCHERS[session.vendor].commandSuffix ?? "") : "";
+    const suffix = isCommand(message) ? (LAUNCH_PROFILES[session.vendor].commandSuffix ?? "") : "";
     await pane.paste(message.text + suffix);
     await sleep(BEFORE_ENTER_MS);
     if (isAtInputLine(session, await pane.screen())) await this.submit(pane, session, message);
@@ -102,7 +102,7 @@ export class MessageTyper {
 
   private async submit(pane: LaunchPane, session: ManagedSession, message: Message): Promise<void> {
     await pane.pressEnter();
-    if (isCommand(message) && !LAUNCHERS[session.vendor].showsUnsent) this.finishCommand(session, message);
+    if (isCommand(message) && !LAUNCH_PROFILES[session.vendor].showsUnsent) this.finishCommand(session, message);
   }
 
   private finishCommand(session: ManagedSession, message: Message): void {

@@ -2,12 +2,12 @@ import { activityOf } from "../sessions/inspect/activity.ts";
 import type { Launch } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { linesOf } from "../transcript/scan.ts";
-import { LAUNCHERS } from "../vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../vendors/launch-profiles.ts";
 
 /** A start hook comes a little before the input line takes keys. */
-const AFTER_GREETING_MS = 300;
+const AFTER_START_HOOK_MS = 300;
 /** For an agent that gives no sign of being ready: at least this long, and longer while its screen is blank. */
-const UNGREETED_MS = 1500;
+const NO_SIGNAL_MS = 1500;
 const BLANK_SCREEN_MS = 4000;
 /** The sign that a conversation is loaded is undocumented, so it is not waited for longer than this. */
 const LOADING_MS = 6000;
@@ -32,15 +32,15 @@ export function obstacleToTyping(session: ManagedSession): string | null {
 
 /** The screen can hold typing back, but is never needed to allow it. */
 export function isAtInputLine({ vendor, managed: { launch } }: ManagedSession, screen: string): boolean {
-  const { dialog, greets } = LAUNCHERS[vendor];
-  const isBlank = !greets && screen === "" && launch !== null && isWithin(BLANK_SCREEN_MS, launch.at);
+  const { dialog, signalsReady } = LAUNCH_PROFILES[vendor];
+  const isBlank = !signalsReady && screen === "" && launch !== null && isWithin(BLANK_SCREEN_MS, launch.at);
   return !isBlank && !dialog.test(screen);
 }
 
 function isStarting({ vendor, transcriptPath }: ManagedSession, { at, firstHookAt, resumedFrom }: Launch): boolean {
-  const { greets, showsLoaded } = LAUNCHERS[vendor];
-  if (!greets) return isWithin(UNGREETED_MS, at);
-  if (firstHookAt === null || isWithin(AFTER_GREETING_MS, firstHookAt)) return true;
+  const { signalsReady, showsLoaded } = LAUNCH_PROFILES[vendor];
+  if (!signalsReady) return isWithin(NO_SIGNAL_MS, at);
+  if (firstHookAt === null || isWithin(AFTER_START_HOOK_MS, firstHookAt)) return true;
   if (!showsLoaded || resumedFrom === null || !isWithin(LOADING_MS, firstHookAt)) return false;
   return ![...linesOf(transcriptPath ?? "", resumedFrom)].some(showsLoaded);
 }

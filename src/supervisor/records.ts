@@ -46,7 +46,8 @@ export function catchUp(db: Database, session: Session): Session {
   const status = exitStatusOf(session.managed);
   if (status !== null) report(db, session, { type: "exited", crash: crashOf(session.vendor, status, ""), at });
   const sleep = session.managed.stopping?.sleep;
-  if (sleep && movementSince(session, sleep) !== "none") report(db, session, { type: "stirred", cause: NEW_INPUT });
+  if (sleep && movementSince(session, sleep) !== "none")
+    report(db, session, { type: "sleep_cancelled", cause: NEW_INPUT });
   return report(db, session, { type: "rebooted", at }) ?? session;
 }
 

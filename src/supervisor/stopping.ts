@@ -58,7 +58,7 @@ export async function stop(context: Context, seen: ManagedSession, log: Log): Pr
   const waitMs = hasPaneEnded(session) && (next === "parked" || next === "crashed") ? LEFTOVER_WAIT_MS : EXIT_WAIT_MS;
   if (!(await endGroup(session.managed, "SIGTERM", waitMs))) {
     log("Its processes did not exit in time, and are being killed.");
-    report(db, session, { type: "stirred", cause: "its processes did not exit in time" });
+    report(db, session, { type: "sleep_cancelled", cause: "its processes did not exit in time" });
     if (!(await endGroup(session.managed, "SIGKILL", EXIT_WAIT_MS))) return;
   }
   const keepsScreen = managedByKey(db, seen.managed.key)?.managed.stopping?.next === "crashed";
@@ -98,7 +98,7 @@ async function commitToSignal(context: Context, seen: ManagedSession): Promise<M
     if (stopping.sleep && isSleepAhead(session)) {
       const isRelieved = stopping.sleep.trigger === "pressure" && freeSlots(db) > 0;
       const [cause] = [...stillQuiet(session, stopping.sleep), ...ofPane, ...(isRelieved ? ["a slot came free"] : [])];
-      if (cause) report(db, session, { type: "stirred", cause });
+      if (cause) report(db, session, { type: "sleep_cancelled", cause });
       if (cause) return null;
     }
     return report(db, session, { type: "signalled" });
@@ -108,7 +108,7 @@ async function commitToSignal(context: Context, seen: ManagedSession): Promise<M
 /** Nothing can write any more, so this look at the transcript is final. */
 function finish(db: Database, session: ManagedSession, { sleep }: Stopping): ManagedSession | null {
   const movement = sleep ? movementSince(session, sleep) : "none";
-  if (movement !== "none") report(db, session, { type: "stirred", cause: NEW_INPUT });
+  if (movement !== "none") report(db, session, { type: "sleep_cancelled", cause: NEW_INPUT });
   confirmArrival(db, session);
   const nudge = movement === "unanswered" ? newMessage(NUDGE) : null;
   return report(db, session, { type: "gone", at: Date.now(), goneHolders: goneHolders(session.run), nudge });

@@ -9,7 +9,7 @@ import type { Conversation, HookDetail, HookReport } from "./vendor.ts";
 export type HookReaders = Record<string, (payload: Fields, session: Conversation) => HookDetail | null>;
 
 /** The fields that all agents share. Only the session id and the event's name are indispensable. */
-export function readPayload(value: unknown, readers: HookReaders): HookReport | null {
+export function parseHookPayload(value: unknown, readers: HookReaders): HookReport | null {
   const payload = fields(value);
   const id = toWireId(text(payload.session_id));
   const event = text(payload.hook_event_name);

@@ -1,7 +1,7 @@
 import type { Conversation } from "./vendor.ts";
 
 /** What launching an agent in a pane, and typing into it, needs to know of it. */
-export interface Launcher {
+export interface LaunchProfile {
   /** The agent's arguments. `id` is dashless, and null leaves the choice of conversation to the agent. */
   argumentsFor(plan: LaunchPlan): string[];
   syntax: Syntax;
@@ -12,7 +12,7 @@ export interface Launcher {
   /** Whether a transcript with no turn in it can be resumed. */
   resumesEmpty: boolean;
   /** Whether a start hook says that it is ready for input. */
-  greets: boolean;
+  signalsReady: boolean;
   /** Knows the record that says that a resumed conversation is loaded, where the start hook comes before that. */
   showsLoaded?(line: string): boolean;
   /** Typed after a slash command, to keep Enter from picking something else in a completion menu. */

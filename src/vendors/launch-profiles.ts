@@ -1,7 +1,7 @@
-import { launcher as claude } from "./claude/launch.ts";
-import { launcher as codex } from "./codex/launch.ts";
-import { launcher as gemini } from "./gemini/launch.ts";
-import type { Launcher } from "./launch-profile.ts";
+import { profile as claude } from "./claude/launch.ts";
+import { profile as codex } from "./codex/launch.ts";
+import { profile as gemini } from "./gemini/launch.ts";
+import type { LaunchProfile } from "./launch-profile.ts";
 import type { VendorName } from "./names.ts";
 
-export const LAUNCHERS: Record<VendorName, Launcher> = { claude, codex, gemini };
+export const LAUNCH_PROFILES: Record<VendorName, LaunchProfile> = { claude, codex, gemini };

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import { EXIT, Failure } from "../base/errors.ts";
 import { rememberToken } from "../client/tokens.ts";
-import { barOn } from "../config/exclusion.ts";
+import { whyUnrecorded } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import type { Identity } from "../process/identity.ts";
@@ -56,8 +56,8 @@ export function adopt(db: Database, request: WatchRequest): { session: Session; 
   const { vendor, parent, agentId, conversation } = request;
   const settings = loadSettings();
   const server = chooseServer(settings, process.env, request.serverUrl);
-  const barred = getSession(db, conversation.id)?.excluded ? "excluded" : barOn(settings, conversation.cwd);
-  if (barred === "paused") throw new Failure(BARRED.paused);
+  const unrecorded = getSession(db, conversation.id)?.excluded ? "excluded" : whyUnrecorded(settings, conversation.cwd);
+  if (unrecorded === "paused") throw new Failure(REFUSALS.paused);
   checkTranscript(conversation.transcriptPath);
   rememberToken(server, process.env);
 
@@ -66,10 +66,10 @@ export function adopt(db: Database, request: WatchRequest): { session: Session; 
   if (before && before.vendor !== vendor) {
     throw new Failure(`Session ${id} is on record as ${before.vendor}'s. Pass --vendor ${before.vendor}.`, EXIT.usage);
   }
-  const event = { ...watchEvent(db, id, before, request, server), isExcluded: barred === "excluded" };
-  if (barred) {
+  const event = { ...watchEvent(db, id, before, request, server), isExcluded: unrecorded === "excluded" };
+  if (unrecorded) {
     apply(db, id, event);
-    throw new Failure(BARRED.excluded);
+    throw new Failure(REFUSALS.excluded);
   }
   const isRepeat = before !== null && (before.managed !== null || isOver(db, before, parent, event.evidence));
   return db.transaction(() => {
@@ -108,7 +108,7 @@ function watchEvent(
   };
 }
 
-const BARRED = {
+const REFUSALS = {
   excluded:
     "This session is in an excluded folder, or has been, so it is never recorded. See `lastword config get exclude`.",
   paused: "Recording is paused. Run `lastword config set enabled true` to go on.",

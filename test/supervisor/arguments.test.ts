@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect } from "vitest";
 import { keptArguments } from "../../src/vendors/launch-profile.ts";
-import { LAUNCHERS } from "../../src/vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../../src/vendors/launch-profiles.ts";
 import { test } from "../support/test.ts";
 
 test.for([
@@ -14,7 +14,7 @@ test.for([
   ["codex", "resume --last --search", "--search"],
   ["gemini", "-y -i fix-it -m flash", "-y -m flash"],
 ] as const)("a later launch of %s %s keeps %s", ([vendor, given, kept]) => {
-  expect(keptArguments(given.split(" "), LAUNCHERS[vendor].syntax)).toEqual(kept.split(" "));
+  expect(keptArguments(given.split(" "), LAUNCH_PROFILES[vendor].syntax)).toEqual(kept.split(" "));
 });
 
 test("Claude Code's hooks are added to the user's own --settings", ({ box }) => {
@@ -22,7 +22,7 @@ test("Claude Code's hooks are added to the user's own --settings", ({ box }) => 
   box.write(join(box.project, "mine.json"), JSON.stringify(theirs));
   for (const given of [["--settings", "mine.json"], [`--settings=${JSON.stringify(theirs)}`]]) {
     const [option, settings, ...rest] =
-      LAUNCHERS.claude.withHooks?.([...given, "--verbose"], { Stop: ["ours"] }, box.project) ?? [];
+      LAUNCH_PROFILES.claude.withHooks?.([...given, "--verbose"], { Stop: ["ours"] }, box.project) ?? [];
     expect([option, ...rest]).toEqual(["--settings", "--verbose"]);
     expect(JSON.parse(settings)).toEqual({
       model: "opus",
@@ -33,7 +33,7 @@ test("Claude Code's hooks are added to the user's own --settings", ({ box }) => 
 
 test("a Claude Code conversation belongs to its project, wherever its shell has gone", () => {
   const folderOf = (cwd) =>
-    LAUNCHERS.claude.folderOf?.({ id: "1", cwd, transcriptPath: "/c/projects/-home-my-app/1.jsonl" });
+    LAUNCH_PROFILES.claude.folderOf?.({ id: "1", cwd, transcriptPath: "/c/projects/-home-my-app/1.jsonl" });
   expect(["/home/my.app/src/lib", "/home/my.app", "/tmp"].map(folderOf)).toEqual([
     "/home/my.app",
     "/home/my.app",

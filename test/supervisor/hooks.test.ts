@@ -98,8 +98,8 @@ test("when the server ends a run, supervision goes on and the next hook opens a 
   expect(await lw.row("a")).toMatchObject({ state: "running", pid });
 });
 
-test.for(["excluded", "paused"])("a session that is %s is supervised, and never sent", async (bar, { lw, box }) => {
-  box.configure(bar === "excluded" ? { exclude: [box.project] } : { enabled: false });
+test.for(["excluded", "paused"])("a session that is %s is supervised, and never sent", async (cause, { lw, box }) => {
+  box.configure(cause === "excluded" ? { exclude: [box.project] } : { enabled: false });
   const { id } = await lw.chat("a");
   await lw.ok("hibernate", "a");
   await lw.say("a", "again");

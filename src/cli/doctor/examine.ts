@@ -4,7 +4,7 @@ import type { Database } from "../../base/database.ts";
 import { messageOf } from "../../base/errors.ts";
 import { homePath } from "../../base/home.ts";
 import { rememberToken } from "../../client/tokens.ts";
-import { barOn } from "../../config/exclusion.ts";
+import { whyUnrecorded } from "../../config/exclusion.ts";
 import { chooseServer, type Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { openState } from "../../sessions/store/state-db.ts";
@@ -50,7 +50,7 @@ function checkRecording(settings: Settings): Finding {
   if (process.env.LASTWORD_SKIP === "1") {
     return finding("settings", "warning", "agents started from here are not recorded", "Unset LASTWORD_SKIP.");
   }
-  return finding("settings", "ok", barOn(settings, ".") ? "valid; this folder is excluded" : "valid");
+  return finding("settings", "ok", whyUnrecorded(settings, ".") ? "valid; this folder is excluded" : "valid");
 }
 
 function checkState(): { db: Database | null; verdict: Finding } {

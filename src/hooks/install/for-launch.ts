@@ -1,7 +1,7 @@
 // A managed session is followed through its hooks, so it is launched only where they will fire.
 
 import { Failure } from "../../base/errors.ts";
-import { LAUNCHERS } from "../../vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../../vendors/launch-profiles.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import type { HookGroup } from "./launcher.ts";
 import { hooksFor, writeLauncher } from "./launcher.ts";
@@ -15,7 +15,7 @@ export function requireHooks(vendor: Vendor, env: NodeJS.ProcessEnv): void {
       `${displayName} runs no hooks, which a managed session needs. Remove ${status.setting} from ${hooksPath(vendor, env)}.`,
     );
   }
-  if (status.kind === "installed" || LAUNCHERS[name].withHooks) return;
+  if (status.kind === "installed" || LAUNCH_PROFILES[name].withHooks) return;
   const remedy = [`Run \`lastword install --vendor ${name}\` first.`, vendor.hookSetup.trustStep ?? ""].join(" ");
   throw new Failure(
     `A managed ${displayName} session needs lastword's hooks, which are not installed. ${remedy.trim()}`,

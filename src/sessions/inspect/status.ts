@@ -23,7 +23,7 @@ export interface Status {
   evidence: string[];
 }
 
-const ENDINGS: Record<EndCause, (end: End) => string> = {
+const END_SENTENCES: Record<EndCause, (end: End) => string> = {
   hook: ({ reason }) => `The agent's end hook gave the reason ${reason}.`,
   agent_gone: () => "The agent exited without an end hook.",
   reboot: () => "The machine went down while the agent was running.",
@@ -41,7 +41,7 @@ export function statusOf(db: Database, session: Session): Status {
     watcherPid: isLive(session) ? (watcherOf(db, session.id)?.pid ?? null) : null,
     unmonitored: false,
     note: state === "ended" && run.end ? (run.end.detail ?? run.end.reason) : null,
-    evidence: run.end ? [ENDINGS[run.end.cause](run.end)] : [],
+    evidence: run.end ? [END_SENTENCES[run.end.cause](run.end)] : [],
   };
   if (state !== "running") return status;
   status.evidence.push(...transcriptProblems(session));

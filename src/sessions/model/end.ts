@@ -12,7 +12,8 @@ export interface End {
   settled: boolean;
 }
 
-export interface Ending {
+/** An end that someone has cause for. The first that reaches a run becomes its `End`. */
+export interface ProposedEnd {
   at: number;
   cause: EndCause;
   reason: string;
@@ -21,7 +22,7 @@ export interface Ending {
 
 export const PARENT_EXITED = "parent_exited";
 
-/** An ending for which the wire format has no reason of its own. */
-export function endedByLastword(detail: string, at: number): Ending {
+/** An end for which the wire format has no reason of its own. */
+export function endedByLastword(detail: string, at: number): ProposedEnd {
   return { at, cause: "lastword", reason: "other", detail };
 }

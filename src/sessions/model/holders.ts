@@ -1,6 +1,6 @@
 import { type Identity, isFromEarlierBoot, isSameProcess } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
-import { type Ending, PARENT_EXITED } from "./end.ts";
+import { PARENT_EXITED, type ProposedEnd } from "./end.ts";
 import type { Holder, Run, Step } from "./record.ts";
 import { closeRun, cross, type Opening, openNextRun } from "./run.ts";
 
@@ -29,7 +29,7 @@ export function hasNoLiveHolder(run: Run, { gone, realm }: Pick<Evidence, "gone"
 }
 
 /** A run ends when its last holder leaves. */
-export function leave(step: Step, leavers: Identity[], ending: Ending): void {
+export function leave(step: Step, leavers: Identity[], ending: ProposedEnd): void {
   const { run } = step.session;
   if (run.end || run.holders.length === 0) return;
   const staying = remaining(run, leavers);
@@ -40,7 +40,7 @@ export function leave(step: Step, leavers: Identity[], ending: Ending): void {
 export function dropGoneHolders(step: Step, evidence: Evidence): void {
   const { run } = step.session;
   const cause = isFromEarlierBoot(run.realm, evidence.realm) ? "reboot" : "agent_gone";
-  const ending: Ending = { at: evidence.lastAliveAt, cause, reason: PARENT_EXITED };
+  const ending: ProposedEnd = { at: evidence.lastAliveAt, cause, reason: PARENT_EXITED };
   if (hasNoLiveHolder(run, evidence)) closeRun(step, ending);
   else leave(step, evidence.gone, ending);
 }

@@ -1,9 +1,10 @@
+import type { Unrecorded } from "../../config/exclusion.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { HookReport } from "../../vendors/vendor.ts";
-import type { Ending } from "./end.ts";
+import type { ProposedEnd } from "./end.ts";
 import { type Evidence, hasNoLiveHolder, holds, join, leave } from "./holders.ts";
 import type { Cue, Holder, Session, Step, Subagent } from "./record.ts";
-import { closeRun, finishSubagent, keepUnrecorded, newSession, type Opening, owe } from "./run.ts";
+import { closeRun, endUnrecorded, finishSubagent, newSession, type Opening, owe } from "./run.ts";
 
 /** A hook, with all that only the hook's own process could find out. Spool files hold this as JSON. */
 export interface Hook {
@@ -14,7 +15,7 @@ export interface Hook {
   agent: (Holder & { headless: boolean; wasGone: boolean }) | null;
   /** Null if the settings could not be read, so that no new run may start. */
   server: string | null;
-  barred: "excluded" | "paused" | null;
+  unrecorded: Unrecorded | null;
   /** The managed launch that the hook's environment names, if any. */
   launch: string | null;
   /** In a spool file, the transcript's size when the hook fired: by the time it is taken in, the agent has written more. */
@@ -46,7 +47,7 @@ function showsLife({ report }: Hook): boolean {
 /** The record for a conversation that this hook is the first sign of. */
 export function sessionFromHook(event: HookEvent): Session | null {
   const { hook } = event;
-  if (!showsLife(hook) || hook.server === null || hook.barred === "paused") return null;
+  if (!showsLife(hook) || hook.server === null || hook.unrecorded === "paused") return null;
   const session = newSession(hook.vendor, hook.report, openingOf(event, hook.server));
   return { ...session, oneShot: hook.agent?.headless ?? false };
 }
@@ -55,8 +56,8 @@ export function sessionFromHook(event: HookEvent): Session | null {
 export function takeHook(step: Step, event: HookEvent): void {
   const { session } = step;
   const { hook, evidence } = event;
-  if (session.excluded || hook.barred) {
-    bar(step, hook.barred === "excluded", hook.at, evidence);
+  if (session.excluded || hook.unrecorded) {
+    stopRecording(step, hook.unrecorded === "excluded", hook.at, evidence);
     return;
   }
   // An unmonitored agent would be ended along with a headless one that merely visits its conversation.
@@ -79,7 +80,7 @@ export function takeHook(step: Step, event: HookEvent): void {
   if (isStranger) return;
   noteHook(step, event);
   if (hook.report.kind !== "end") return;
-  const ending: Ending = { at: hook.at, cause: "hook", reason: hook.report.reason };
+  const ending: ProposedEnd = { at: hook.at, cause: "hook", reason: hook.report.reason };
   if (run.holders.length === 0 || hasNoLiveHolder(run, evidence)) closeRun(step, ending);
   else if (hook.agent) leave(step, [hook.agent.process, ...evidence.gone], ending);
 }
@@ -93,9 +94,9 @@ function mayJoin({ run }: Session, hook: Hook, wasHolder: boolean): boolean {
 }
 
 /** Stops recording, and takes an excluded observed session off the list. */
-export function bar(step: Step, isExcluded: boolean, at: number, evidence: Evidence): void {
+export function stopRecording(step: Step, isExcluded: boolean, at: number, evidence: Evidence): void {
   const { session } = step;
-  keepUnrecorded(step, isExcluded || session.excluded ? "excluded" : "paused", at, evidence.transcriptSize);
+  endUnrecorded(step, isExcluded || session.excluded ? "excluded" : "paused", at, evidence.transcriptSize);
   if (session.excluded && !session.managed) session.listed = false;
 }
 

@@ -1,7 +1,8 @@
+import type { Unrecorded } from "../../config/exclusion.ts";
 import type { Realm } from "../../process/table.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
-import type { Ending } from "./end.ts";
+import type { ProposedEnd } from "./end.ts";
 import { endedByLastword } from "./end.ts";
 import type { Drain, Holder, OwedDetail, Run, Session, Step, Subagent, Title } from "./record.ts";
 
@@ -90,7 +91,7 @@ export function announce(step: Step): void {
 }
 
 /** The first cause wins. A managed session's state is left to its own transitions. */
-export function closeRun({ session }: Step, { at, cause, reason, detail }: Ending): void {
+export function closeRun({ session }: Step, { at, cause, reason, detail }: ProposedEnd): void {
   const { run } = session;
   if (run.end) return;
   run.end = { cause, reason, detail: detail ?? null, endedAt: Math.max(at, run.startedAt + 1), settled: false };
@@ -143,9 +144,9 @@ export function owe({ session, owed }: Step, detail: OwedDetail): void {
 }
 
 /** Recording stops here. A run that the server knows of still gets its end, and a managed session is still supervised. */
-export function keepUnrecorded(step: Step, barred: "excluded" | "paused", at: number, transcriptSize: number): void {
+export function endUnrecorded(step: Step, unrecorded: Unrecorded, at: number, transcriptSize: number): void {
   const { session } = step;
-  session.excluded ||= barred === "excluded";
-  closeRun(step, endedByLastword(barred, at));
+  session.excluded ||= unrecorded === "excluded";
+  closeRun(step, endedByLastword(unrecorded, at));
   settle(step, session.excluded ? NOTHING_MORE : { until: transcriptSize, final: false });
 }

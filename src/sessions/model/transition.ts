@@ -1,9 +1,9 @@
 import type { Identity } from "../../process/identity.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
-import { type Ending, endedByLastword } from "./end.ts";
+import { endedByLastword, type ProposedEnd } from "./end.ts";
 import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
-import { bar, type HookEvent, sessionFromHook, takeHook } from "./hook.ts";
+import { type HookEvent, sessionFromHook, stopRecording, takeHook } from "./hook.ts";
 import { type ManagedEvent, sessionFromManagedEvent, takeManagedEvent } from "./managed/events.ts";
 import type { Drain, Owed, OwedDetail, Session, Step, Title } from "./record.ts";
 import { announce, closeRun, cross, finishSubagent, newSession, type Opening, retitle, settle } from "./run.ts";
@@ -22,7 +22,7 @@ export interface WatchEvent {
 /** Reports about one run. They change nothing once a later run has started. */
 type RunEvent = { run: number } & (
   | { type: "holders_gone"; evidence: Evidence }
-  | { type: "ended"; ending: Ending }
+  | { type: "ended"; ending: ProposedEnd }
   | { type: "settled"; drain: Drain }
   | { type: "subagent_settled"; agentId: string }
   | { type: "watcher_terminated"; at: number }
@@ -112,7 +112,7 @@ function take(step: Step, event: SessionEvent): void {
 
 function takeWatch(step: Step, { conversation, isExcluded, opening, evidence }: WatchEvent): void {
   if (isExcluded) {
-    bar(step, true, opening.at, evidence);
+    stopRecording(step, true, opening.at, evidence);
     return;
   }
   step.session.transcriptPath = conversation.transcriptPath;

@@ -93,7 +93,7 @@ function revive(db: Database, session: Session): string {
   const key = session.managed?.key ?? randomUUID().replaceAll("-", "");
   const caller = becomeCaller(key, callerEnvironment());
   const at = Date.now();
-  const founding = {
+  const setup = {
     key,
     caller,
     ephemeral: false,
@@ -104,7 +104,7 @@ function revive(db: Database, session: Session): string {
     activeAt: at,
   };
   const keepsName = !namesakeOf(db, session.name);
-  intend(db, session, session.managed ? { type: "restart", caller, at } : { type: "adopt", founding, keepsName, at });
+  intend(db, session, session.managed ? { type: "restart", caller, at } : { type: "adopt", setup, keepsName, at });
   return key;
 }
 

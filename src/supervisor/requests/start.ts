@@ -5,7 +5,7 @@ import { destinationOf, labelOf, type ManagedSession } from "../../sessions/mode
 import { lastHookAt } from "../../sessions/store/facts.ts";
 import { listedSessions } from "../../sessions/store/sessions.ts";
 import { VENDORS } from "../../vendors/index.ts";
-import { LAUNCHERS } from "../../vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../../vendors/launch-profiles.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Context } from "../context.ts";
 import { callerEnvironment } from "../environment.ts";
@@ -18,8 +18,8 @@ import { becomeCaller, type RequestContext } from "./request.ts";
 
 const START_TIMEOUT_MS = STOP_TIMEOUT_MS + 15_000;
 /** A bad argument or a failed resume shows at once, so a new agent is watched until its start hook, or for this long. */
-const GREETING_WAIT_MS = 2000;
-const UNGREETED_WAIT_MS = 500;
+const START_HOOK_WAIT_MS = 2000;
+const NO_SIGNAL_WAIT_MS = 500;
 const NAME = /^[^\p{C}\s-][^\p{C}]{0,63}$/u;
 
 export interface RunRequest {
@@ -50,8 +50,8 @@ export function admit(context: RequestContext, { vendor, args, name, ephemeral, 
     }
     if (freeSlots(db) <= 0) throw new Full();
     const at = Date.now();
-    const founding = { key, ephemeral, folder, args, inbox, caller: becomeCaller(key, env), used: false, activeAt: at };
-    intend(db, { id: key }, { type: "run", vendor, name, founding, at });
+    const setup = { key, ephemeral, folder, args, inbox, caller: becomeCaller(key, env), used: false, activeAt: at };
+    intend(db, { id: key }, { type: "run", vendor, name, setup, at });
     const { trustStep } = VENDORS[vendor].hookSetup;
     if (trustStep && lastHookAt(db, vendor) === null) say(`No hook of this agent has fired yet. ${trustStep}`);
     return key;
@@ -69,7 +69,7 @@ export async function started(context: Context, key: string, watchesStart: boole
   const isSettled = (session: ManagedSession): boolean => session.state !== "starting" && session.state !== "stopping";
   const up = await waitFor(context, key, START_TIMEOUT_MS, isSettled);
   if (up?.state === "running" && watchesStart) {
-    const waitMs = LAUNCHERS[up.vendor].greets ? GREETING_WAIT_MS : UNGREETED_WAIT_MS;
+    const waitMs = LAUNCH_PROFILES[up.vendor].signalsReady ? START_HOOK_WAIT_MS : NO_SIGNAL_WAIT_MS;
     await waitFor(
       context,
       key,

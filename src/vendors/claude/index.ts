@@ -1,5 +1,5 @@
 import { fields } from "../../base/loose.ts";
-import { readPayload } from "../hook-payload.ts";
+import { parseHookPayload } from "../hook-payload.ts";
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
 import { HOOKS } from "./hooks.ts";
@@ -8,7 +8,7 @@ import { summaryRun } from "./summary.ts";
 
 export const claude: Vendor = {
   ...format,
-  readHook: (payload) => readPayload(payload, HOOKS),
+  readHook: (payload) => parseHookPayload(payload, HOOKS),
   findAgent,
   findConversation,
   locateTranscript,

@@ -4,7 +4,7 @@ import { fields, list } from "../../base/loose.ts";
 import { toAgentId } from "../../protocol/ids.ts";
 import { hasFlag } from "../ancestry.ts";
 import { excerpt } from "../disk.ts";
-import { groupArguments, type Launcher, type Syntax } from "../launch-profile.ts";
+import { groupArguments, type LaunchProfile, type Syntax } from "../launch-profile.ts";
 import type { Conversation } from "../vendor.ts";
 
 const syntax: Syntax = {
@@ -15,14 +15,14 @@ const syntax: Syntax = {
   pickers: null,
 };
 
-export const launcher: Launcher = {
+export const profile: LaunchProfile = {
   argumentsFor: ({ id, resumes, args }) =>
     id ? [resumes ? "--resume" : "--session-id", toAgentId(id), ...args] : args,
   syntax,
   picksConversation: (args) => hasFlag(args, "-c", "--continue", "-r", "--resume", "--session-id", "--from-pr"),
   withHooks,
   resumesEmpty: true,
-  greets: true,
+  signalsReady: true,
   folderOf,
   quitStatuses: [],
   signalReason: "other",

@@ -2,9 +2,9 @@ import { fields, text } from "../../base/loose.ts";
 import {
   endOf,
   type HookReaders,
+  parseHookPayload,
   pathIn,
   promptOf,
-  readPayload,
   startOf,
   stopOf,
   subagentOf,
@@ -31,7 +31,7 @@ export const HOOKS: HookReaders = {
 
 /** A hook fired inside a subagent has the parent's session id, but the subagent's transcript and turn. */
 export function readHook(payload: unknown): HookReport | null {
-  const report = readPayload(payload, HOOKS);
+  const report = parseHookPayload(payload, HOOKS);
   if (!report || !text(fields(payload).agent_id)) return report;
   if (report.kind !== "subagent_start" && report.kind !== "subagent_stop") return null;
   return report.transcriptPath === report.agentTranscriptPath ? { ...report, transcriptPath: null } : report;

@@ -1,7 +1,7 @@
 import { toAgentId } from "../../protocol/ids.ts";
-import type { Launcher } from "../launch-profile.ts";
+import type { LaunchProfile } from "../launch-profile.ts";
 
-export const launcher: Launcher = {
+export const profile: LaunchProfile = {
   // On its shared daemon a session would outlive the pane, and its hooks would carry another terminal's environment.
   argumentsFor: ({ id, resumes, args }) => [
     ...(id && resumes ? ["resume", toAgentId(id)] : []),
@@ -18,7 +18,7 @@ export const launcher: Launcher = {
   picksConversation: () => true,
   withHooks: null,
   resumesEmpty: true,
-  greets: false,
+  signalsReady: false,
   // Ctrl+C makes it die of SIGINT.
   quitStatuses: [130],
   // A signal fires no end hook at all.

@@ -1,5 +1,13 @@
 import { fields } from "../../base/loose.ts";
-import { endOf, type HookReaders, notificationOf, promptOf, readPayload, startOf, stopOf } from "../hook-payload.ts";
+import {
+  endOf,
+  type HookReaders,
+  notificationOf,
+  parseHookPayload,
+  promptOf,
+  startOf,
+  stopOf,
+} from "../hook-payload.ts";
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
 import { configFolder, findAgent, findConversation, locateTranscript } from "./sessions.ts";
@@ -15,7 +23,7 @@ const HOOKS: HookReaders = {
 
 export const gemini: Vendor = {
   ...format,
-  readHook: (payload) => readPayload(payload, HOOKS),
+  readHook: (payload) => parseHookPayload(payload, HOOKS),
   findAgent,
   findConversation,
   locateTranscript,

@@ -1,8 +1,8 @@
 import { toAgentId } from "../../protocol/ids.ts";
 import { hasFlag } from "../ancestry.ts";
-import type { Launcher } from "../launch-profile.ts";
+import type { LaunchProfile } from "../launch-profile.ts";
 
-export const launcher: Launcher = {
+export const profile: LaunchProfile = {
   argumentsFor: ({ id, resumes, args }) =>
     id ? [resumes ? "--resume" : "--session-id", toAgentId(id), ...args] : args,
   syntax: {
@@ -14,7 +14,7 @@ export const launcher: Launcher = {
   picksConversation: (args) => hasFlag(args, "-r", "--resume", "--session-id"),
   withHooks: null,
   resumesEmpty: false,
-  greets: true,
+  signalsReady: true,
   // A prompt that comes before this is answered without the history, and saved in a file that is thrown away.
   showsLoaded: (line) => line.startsWith('{"$set":{"sessionId"'),
   // Its menu shows every command for a moment before it narrows down.

@@ -1,7 +1,7 @@
 import { readFileSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { LAUNCHERS } from "../../../src/vendors/launch-profiles.ts";
+import { LAUNCH_PROFILES } from "../../../src/vendors/launch-profiles.ts";
 import { ROOT, type Sandbox } from "../../support/sandbox.ts";
 import { test as base } from "../../support/test.ts";
 import { until } from "../../support/until.ts";
@@ -61,7 +61,7 @@ export const test = base.extend<{ model: MockModel }>({
 /** Starts an agent in a terminal, and waits until it takes input. */
 export async function openAgent(box: Sandbox, name: AgentName, command = AGENTS[name].interactive) {
   const terminal = await Terminal.open(box, command);
-  terminal.showsUnsent = LAUNCHERS[name].showsUnsent;
+  terminal.showsUnsent = LAUNCH_PROFILES[name].showsUnsent;
   await terminal.shows(AGENTS[name].ready);
   return terminal;
 }

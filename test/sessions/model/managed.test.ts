@@ -30,7 +30,7 @@ const MOVES: Record<string, Move> = {
   hold: intent("hold", () => ({ held: true })),
   sleep: intent("sleep", () => ({ sleep: { trigger: "asked", transcriptSize: 0 } })),
   admitted: progress("admitted"),
-  launching: progress("launching", { resumes: true, barred: null, transcriptSize: 0 }),
+  launching: progress("launching", { resumes: true, unrecorded: null, transcriptSize: 0 }),
   up: progress("up", { pane: { id: "%0", wrapper: processOf(1) }, program: processOf(2) }),
   quit: progress("exited", { crash: null }),
   crash: progress("exited", { crash: { note: "exit 3", cause: "exit", detail: "" } }),
@@ -48,9 +48,9 @@ test("no sequence of commands and mishaps loses a message, an end, or the finali
     fc.boolean(),
     fc.array(fc.constantFrom(...NAMES), { maxLength: 60, size: "max" }),
     (ephemeral, names) => {
-      const founding = { key: "k", ephemeral, folder: "/", args: [], caller, used: false, activeAt: 0, inbox: [] };
+      const setup = { key: "k", ephemeral, folder: "/", args: [], caller, used: false, activeAt: 0, inbox: [] };
       const owed: Owed[] = [];
-      let session = transition(null, managed({ intent: { type: "run", vendor: "claude", name: "a", founding, at: 0 } }))
+      let session = transition(null, managed({ intent: { type: "run", vendor: "claude", name: "a", setup, at: 0 } }))
         ?.session as ManagedSession;
       const take = (event: SessionEvent) => {
         const step = transition(session, event);

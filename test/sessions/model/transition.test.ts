@@ -62,7 +62,7 @@ class World {
       at: this.now,
       agent,
       server: "s",
-      barred: null,
+      unrecorded: null,
       launch: null,
     };
     return { type: "hook", hook, transcriptPath: "/t", evidence };

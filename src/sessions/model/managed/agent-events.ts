@@ -2,9 +2,9 @@ import { isSameProcess } from "../../../process/identity.ts";
 import { dropGoneHolders, holds, join } from "../holders.ts";
 import { type HookEvent, noteHook, openingOf, takeHook } from "../hook.ts";
 import type { Session, Step } from "../record.ts";
-import { closeRun, keepUnrecorded, newSession, openNextRun, retitle } from "../run.ts";
+import { closeRun, endUnrecorded, newSession, openNextRun, retitle } from "../run.ts";
 import { titleFrom } from "../titles.ts";
-import { explainedEnding, leaveTo, stir } from "./moves.ts";
+import { cancelSleep, explainedEnd, leaveTo } from "./moves.ts";
 import { guestsOf, isManaged, type ManagedSession, type ManagedStep } from "./session.ts";
 
 /** A hook, once it is known whose it is. */
@@ -39,10 +39,10 @@ function takeOwnHook(step: ManagedStep, event: HookEvent): void {
   const { session } = step;
   const { managed } = session;
   const { launch } = managed;
-  const { agent, report, at, barred } = event.hook;
+  const { agent, report, at, unrecorded } = event.hook;
   if (!launch) return;
-  const bar = session.excluded ? "excluded" : barred;
-  if (bar) keepUnrecorded(step, bar, at, event.evidence.transcriptSize);
+  const cause = session.excluded ? "excluded" : unrecorded;
+  if (cause) endUnrecorded(step, cause, at, event.evidence.transcriptSize);
   else if (report.kind !== "end")
     openNextRun(step, openingOf(event, managed.caller.server), event.evidence.transcriptSize);
   if (agent && !agent.wasGone) {
@@ -58,7 +58,7 @@ function takeOwnHook(step: ManagedStep, event: HookEvent): void {
   const hasMoved = managed.used && session.transcriptPath !== event.transcriptPath && report.kind !== "start";
   if (hasMoved) managed.folder = report.cwd;
   noteHook(session.run.end ? { session, owed: [] } : step, event);
-  const title = "name" in report && report.name && !bar && !session.crossed ? titleFrom(report.name, "user") : null;
+  const title = "name" in report && report.name && !cause && !session.crossed ? titleFrom(report.name, "user") : null;
   if (title) retitle(step, title);
   if (report.kind === "end") launch.endReason = report.reason;
   if (report.kind === "start" || report.kind === "prompt") launch.endReason = null;
@@ -66,12 +66,12 @@ function takeOwnHook(step: ManagedStep, event: HookEvent): void {
   if (report.kind === "prompt" && report.byUser && typed?.launch === managed.launches) typed.isHeard = true;
   if (report.kind === "stop") managed.used = true;
   if (report.kind === "prompt" || report.kind === "stop") managed.activeAt = at;
-  if (report.kind === "prompt" || report.kind === "subagent_start") stir(step, "input reached the agent");
+  if (report.kind === "prompt" || report.kind === "subagent_start") cancelSleep(step, "input reached the agent");
 }
 
 function takeGuestHook(step: ManagedStep, event: HookEvent): void {
   const { session } = step;
-  const { agent, report, launch, barred } = event.hook;
+  const { agent, report, launch, unrecorded } = event.hook;
   const isHolder = agent !== null && holds(session.run, agent.process);
   const opens = report.kind === "start" || report.kind === "prompt" || report.kind === "stop";
   // Hooks outlive their agent, and one of an earlier launch must not pass for a new agent's.
@@ -80,10 +80,10 @@ function takeGuestHook(step: ManagedStep, event: HookEvent): void {
     if (!isNewcomer) return;
     Object.assign(session, { managed: null, state: "ended" });
     takeHook(step, event);
-  } else if (isNewcomer && agent && !barred && !session.excluded) {
-    // Our own agent is the supervisor's to mourn, so no holder counts as gone here.
+  } else if (isNewcomer && agent && !unrecorded && !session.excluded) {
+    // Our own agent is the supervisor's to report as gone, so no holder counts as gone here.
     join(step, openingOf(event, session.managed.caller.server), { ...event.evidence, gone: [] });
-    stir(step, "another process opened the conversation");
+    cancelSleep(step, "another process opened the conversation");
   } else if (
     report.kind === "end" &&
     agent &&
@@ -102,7 +102,7 @@ function leaveConversation(step: ManagedStep, { hook }: HookEvent): void {
     leaveTo(step, guests);
     return;
   }
-  if (launch) closeRun(step, explainedEnding(launch, "superseded", hook.at));
+  if (launch) closeRun(step, explainedEnd(launch, "superseded", hook.at));
   const listed = (session.crossed || used) && !ephemeral && !session.excluded;
   Object.assign(session, { managed: null, state: "ended", listed });
 }

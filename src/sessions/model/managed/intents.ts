@@ -3,15 +3,15 @@ import type { VendorName } from "../../../vendors/names.ts";
 import { endedByLastword } from "../end.ts";
 import type { Session, Step } from "../record.ts";
 import { newSession } from "../run.ts";
-import { beginStopping, delist, park, stir } from "./moves.ts";
-import { type Caller, type Founding, type Message, newManaged, type Sleep } from "./record.ts";
+import { beginStopping, cancelSleep, delist, park } from "./moves.ts";
+import { type Caller, type ManagedSetup, type Message, newManaged, type Sleep } from "./record.ts";
 import { isManaged, type ManagedStep } from "./session.ts";
 
 /** What a command wants. It has checked, in the same transaction, that there is a slot and no reason to refuse. */
 export type Intent = { at: number } & (
-  | { type: "run"; vendor: VendorName; name: string | null; founding: Founding }
+  | { type: "run"; vendor: VendorName; name: string | null; setup: ManagedSetup }
   /** An ended observed session is to be launched by us from now on. */
-  | { type: "adopt"; founding: Founding; keepsName: boolean }
+  | { type: "adopt"; setup: ManagedSetup; keepsName: boolean }
   | { type: "restart"; caller: Caller }
   /** `shelve` is a stop that keeps even a one-shot listed, while the server's copy is being deleted. */
   | { type: "stop" | "shelve" | "remove" }
@@ -26,10 +26,10 @@ const END_DETAILS = { starting: "restarted", parked: "parked", removed: "removed
 
 export function sessionFromIntent(intent: Intent): Session | null {
   if (intent.type !== "run") return null;
-  const { vendor, name, founding, at } = intent;
-  const conversation = { id: founding.key, cwd: founding.folder, transcriptPath: null };
-  const session = newSession(vendor, conversation, { at, source: "startup", holder: null, ...founding.caller });
-  return { ...session, state: "starting", name, managed: newManaged(founding) };
+  const { vendor, name, setup, at } = intent;
+  const conversation = { id: setup.key, cwd: setup.folder, transcriptPath: null };
+  const session = newSession(vendor, conversation, { at, source: "startup", holder: null, ...setup.caller });
+  return { ...session, state: "starting", name, managed: newManaged(setup) };
 }
 
 export function takeIntent({ session, owed }: Step, intent: Intent): void {
@@ -38,7 +38,7 @@ export function takeIntent({ session, owed }: Step, intent: Intent): void {
   else if (session.state !== "ended") return;
   else if (intent.type === "remove") session.listed = false;
   else if (intent.type === "adopt") {
-    Object.assign(session, { state: "starting", oneShot: false, managed: newManaged(intent.founding) });
+    Object.assign(session, { state: "starting", oneShot: false, managed: newManaged(intent.setup) });
     if (!intent.keepsName) session.name = null;
   }
 }
@@ -78,7 +78,7 @@ function take(step: ManagedStep, intent: Intent): void {
     }
     case "hold":
       if (managed.held !== intent.held) Object.assign(managed, { held: intent.held, activeAt: at });
-      if (intent.held) stir(step, "it was put on hold");
+      if (intent.held) cancelSleep(step, "it was put on hold");
       break;
     case "sleep":
       if (state !== "running") break;
@@ -102,7 +102,7 @@ function headFor(step: ManagedStep, next: keyof typeof END_DETAILS, at: number):
 function wake(step: ManagedStep, caller: Caller, cause: string): void {
   const { managed, state } = step.session;
   Object.assign(managed, { caller, deserted: false });
-  stir(step, cause);
+  cancelSleep(step, cause);
   if (state !== "hibernated") return;
   Object.assign(managed, { queued: true, vanished: 0, stirredBy: cause });
   start(step);

@@ -1,4 +1,4 @@
-import { type Ending, endedByLastword, PARENT_EXITED } from "../end.ts";
+import { endedByLastword, PARENT_EXITED, type ProposedEnd } from "../end.ts";
 import type { Holder, Step } from "../record.ts";
 import type { Launch, Stopping } from "./record.ts";
 import type { ManagedStep } from "./session.ts";
@@ -15,7 +15,7 @@ export function beginStopping(
 }
 
 /** Something needs the session awake. Before the signal the agent simply runs on; after it, a new one resumes. */
-export function stir({ session }: ManagedStep, cause: string): void {
+export function cancelSleep({ session }: ManagedStep, cause: string): void {
   const { managed } = session;
   if (managed.stopping?.next !== "hibernated") return;
   managed.stirredBy = cause;
@@ -47,11 +47,11 @@ export function leaveTo(step: Step, guests: Holder[]): void {
 }
 
 /** How a run ends whose agent went without being asked to. */
-export function unaskedEnding({ endReason }: Launch, at: number): Ending {
+export function unaskedEnd({ endReason }: Launch, at: number): ProposedEnd {
   return endReason ? { at, cause: "hook", reason: endReason } : { at, cause: "agent_gone", reason: PARENT_EXITED };
 }
 
 /** The agent's own reason for leaving, where that says more than ours. */
-export function explainedEnding({ endReason }: Launch, detail: string, at: number): Ending {
+export function explainedEnd({ endReason }: Launch, detail: string, at: number): ProposedEnd {
   return endReason && endReason !== "other" ? { at, cause: "hook", reason: endReason } : endedByLastword(detail, at);
 }

@@ -1,8 +1,9 @@
+import type { Unrecorded } from "../../../config/exclusion.ts";
 import { type Identity, isSameProcess } from "../../../process/identity.ts";
 import { PARENT_EXITED } from "../end.ts";
 import type { Holder } from "../record.ts";
-import { closeRun, keepUnrecorded, openNextRun } from "../run.ts";
-import { beginStopping, delist, explainedEnding, leaveTo, park, stir, unaskedEnding } from "./moves.ts";
+import { closeRun, endUnrecorded, openNextRun } from "../run.ts";
+import { beginStopping, cancelSleep, delist, explainedEnd, leaveTo, park, unaskedEnd } from "./moves.ts";
 import type { Crash, Message, Pane, Typed } from "./record.ts";
 import { guestsOf, type ManagedStep } from "./session.ts";
 
@@ -15,7 +16,7 @@ export type Progress =
   | { type: "exited"; crash: Crash | null; at: number }
   | { type: "vanished"; at: number }
   | { type: "rebooted"; at: number }
-  | { type: "stirred"; cause: string }
+  | { type: "sleep_cancelled"; cause: string }
   | { type: "signalled" }
   /** The whole process group has exited. `nudge` is for input that the kill caught. */
   | { type: "gone"; at: number; goneHolders: Identity[]; nudge: Message | null }
@@ -27,7 +28,7 @@ interface Launching {
   type: "launching";
   at: number;
   resumes: boolean;
-  barred: "excluded" | "paused" | null;
+  unrecorded: Unrecorded | null;
   transcriptSize: number;
 }
 
@@ -62,15 +63,15 @@ export function takeProgress(step: ManagedStep, progress: Progress): void {
     case "exited": {
       if (!launch || !isUnasked) break;
       const { crash, at } = progress;
-      if (crash) beginStopping(step, { next: "crashed", ending: unaskedEnding(launch, at), crash });
-      else beginStopping(step, { next: "parked", ending: explainedEnding(launch, "parked", at) });
+      if (crash) beginStopping(step, { next: "crashed", ending: unaskedEnd(launch, at), crash });
+      else beginStopping(step, { next: "parked", ending: explainedEnd(launch, "parked", at) });
       break;
     }
     case "vanished": {
       if (!launch || !isUnasked) break;
       managed.vanished = progress.at - launch.at > STABLE_MS ? 1 : managed.vanished + 1;
       const next = managed.vanished > RETURN_DELAYS_MS.length ? "crashed" : "starting";
-      beginStopping(step, { next, ending: unaskedEnding(launch, progress.at), crash: VANISHING });
+      beginStopping(step, { next, ending: unaskedEnd(launch, progress.at), crash: VANISHING });
       break;
     }
     case "rebooted":
@@ -85,8 +86,8 @@ export function takeProgress(step: ManagedStep, progress: Progress): void {
       managed.clients = [];
       finish(step, progress.at, []);
       break;
-    case "stirred":
-      stir(step, progress.cause);
+    case "sleep_cancelled":
+      cancelSleep(step, progress.cause);
       break;
     case "signalled":
       if (stopping) stopping.signalled = true;
@@ -115,12 +116,12 @@ export function takeProgress(step: ManagedStep, progress: Progress): void {
   }
 }
 
-function beginLaunch(step: ManagedStep, { at, resumes, barred, transcriptSize }: Launching): void {
+function beginLaunch(step: ManagedStep, { at, resumes, unrecorded, transcriptSize }: Launching): void {
   const { session } = step;
   const { managed } = session;
-  const bar = session.excluded ? "excluded" : barred;
-  if (bar) {
-    keepUnrecorded(step, bar, at, transcriptSize);
+  const cause = session.excluded ? "excluded" : unrecorded;
+  if (cause) {
+    endUnrecorded(step, cause, at, transcriptSize);
     Object.assign(session.run, { holders: [], subagents: [], backgroundTasks: 0, schedules: 0, ...managed.caller });
   } else {
     openNextRun(step, { at, source: resumes ? "resume" : "startup", holder: null, ...managed.caller }, transcriptSize);

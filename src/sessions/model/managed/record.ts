@@ -1,6 +1,6 @@
 import type { Identity } from "../../../process/identity.ts";
 import type { Realm } from "../../../process/table.ts";
-import type { Ending } from "../end.ts";
+import type { ProposedEnd } from "../end.ts";
 
 /** What only a session launched by lastword has. It moves from record to record as the agent changes conversation. */
 export interface Managed {
@@ -34,7 +34,7 @@ export interface Managed {
   vanished: number;
   /** Set exactly while the state is `stopping`. */
   stopping: Stopping | null;
-  /** Why the last attempt to sleep was given up. */
+  /** Why the last attempt to sleep was cancelled. The name is part of the stored format. */
   stirredBy: string | null;
   /** Set while the state is `crashed`. */
   crash: Crash | null;
@@ -71,7 +71,7 @@ export interface Pane {
 
 export interface Stopping {
   next: "starting" | "parked" | "hibernated" | "crashed" | "removed";
-  ending: Ending;
+  ending: ProposedEnd;
   /** From here on there is no way back to the same process. */
   signalled: boolean;
   sleep: Sleep | null;
@@ -110,12 +110,12 @@ export interface Typed {
   isHeard: boolean;
 }
 
-export type Founding = Pick<
+export type ManagedSetup = Pick<
   Managed,
   "key" | "ephemeral" | "folder" | "args" | "caller" | "used" | "activeAt" | "inbox"
 >;
 
-export function newManaged(founding: Founding): Managed {
+export function newManaged(setup: ManagedSetup): Managed {
   return {
     draft: false,
     held: false,
@@ -128,7 +128,7 @@ export function newManaged(founding: Founding): Managed {
     stopping: null,
     stirredBy: null,
     crash: null,
-    ...founding,
+    ...setup,
   };
 }
 
