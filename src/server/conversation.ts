@@ -3,7 +3,8 @@ import type { Database } from "../base/database.ts";
 import type { ConversationItem, ConversationPage, ItemContent } from "../protocol/views.ts";
 import type { Entry, Format } from "../vendors/format.ts";
 import { readLine } from "../vendors/formats.ts";
-import { type Direction, hasLines, readChunk, readGap, type StoredLine, type Stream } from "./store/lines.ts";
+import { readGap } from "./gaps.ts";
+import { type Direction, hasLines, readChunk, type StoredLine, type Stream } from "./store/sqlite/lines.ts";
 
 const PAGE_ITEMS = 120;
 const CHUNK_BYTES = 256 * 1024;

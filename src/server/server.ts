@@ -4,14 +4,14 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { errorCode, Failure, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
-import { Gate, type GateOptions } from "./gate.ts";
+import { AccessControl, type AccessOptions } from "./access.ts";
 import { createApp } from "./http/app.ts";
 import { Hub } from "./hub/hub.ts";
+import { Recorder } from "./lifecycle.ts";
 import { LIMITS, type Limits } from "./limits.ts";
-import { Recorder } from "./recorder.ts";
-import { openServerDatabase } from "./store/schema.ts";
+import { openServerDatabase } from "./store/sqlite/schema.ts";
 
-export interface ServerOptions extends GateOptions {
+export interface ServerOptions extends AccessOptions {
   databasePath: string;
   webFolder: string;
   /** Tried in order. 0 means any free port. */
@@ -34,8 +34,8 @@ export interface RunningServer {
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const limits = { ...LIMITS, ...options.limits };
   const recorder = new Recorder(openServerDatabase(options.databasePath), limits, options.now ?? Date.now, options.log);
-  const gate = new Gate(options);
-  const hub = new Hub(recorder, gate);
+  const auth = new AccessControl(options);
+  const hub = new Hub(recorder, auth);
   const http = createServer(
     {
       headersTimeout: limits.headersMs,
@@ -43,7 +43,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       connectionsCheckingInterval: limits.pingMs,
       keepAliveTimeout: limits.httpSilenceMs,
     },
-    getRequestListener(createApp(recorder, gate, options.webFolder).fetch, { overrideGlobalObjects: false }),
+    getRequestListener(createApp(recorder, auth, options.webFolder).fetch, { overrideGlobalObjects: false }),
   );
   http.maxConnections = limits.connections;
   http.setTimeout(limits.httpSilenceMs);
@@ -75,8 +75,8 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     port,
     isAbandoned() {
       const isInUse = hub.hasLinks || recorder.changes.hasListeners;
-      if (isInUse) gate.lastAdmittedAt = performance.now();
-      return !isInUse && performance.now() - gate.lastAdmittedAt > limits.idleExitMs;
+      if (isInUse) auth.lastAdmittedAt = performance.now();
+      return !isInUse && performance.now() - auth.lastAdmittedAt > limits.idleExitMs;
     },
     sweep: (retentionDays) => recorder.sweep(retentionDays),
     close,

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { openServerDatabase } from "../../src/server/store/schema.ts";
+import { openServerDatabase } from "../../src/server/store/sqlite/schema.ts";
 import { until } from "../support/until.ts";
 import { batchOf, ID, OTHER_ID, prompt, serveCommand, test } from "./support.ts";
 

@@ -1,12 +1,12 @@
 import { Hono } from "hono";
 import { FORMATS } from "../../vendors/formats.ts";
 import { readPage } from "../conversation.ts";
-import { describeSession, type Filter, listSessions } from "../listing.ts";
-import type { Recorder } from "../recorder.ts";
+import type { Recorder } from "../lifecycle.ts";
 import { checked, Refusal, unknownSession } from "../refusal.ts";
 import { storable, vendorName, wireId } from "../requests.ts";
-import { findStream, type Stream } from "../store/lines.ts";
-import { findSession, type SessionRef } from "../store/sessions.ts";
+import { type Stream, streamRow } from "../store/sqlite/lines.ts";
+import { describeSession, type Filter, listSessions } from "../store/sqlite/listing.ts";
+import { type SessionRow, sessionRow } from "../store/sqlite/sessions.ts";
 import { type Call, type Env, streamed } from "./context.ts";
 import { streamChanges } from "./events.ts";
 import { recapPieces, transcriptPieces } from "./exports.ts";
@@ -44,14 +44,14 @@ function filterOf(call: Call): Filter {
 export function apiRoutes(recorder: Recorder): Hono<Env> {
   const { db } = recorder;
 
-  function sessionOf(call: Call): SessionRef {
-    const session = findSession(db, idOf(call));
+  function sessionOf(call: Call): SessionRow {
+    const session = sessionRow(db, idOf(call));
     if (!session) throw unknownSession(idOf(call));
     return session;
   }
 
   function streamOf(call: Call): Stream {
-    const stream = findStream(db, sessionOf(call).key, agentOf(call));
+    const stream = streamRow(db, sessionOf(call).key, agentOf(call));
     if (!stream) throw new Refusal(404, `Session ${idOf(call)} has no subagent ${agentOf(call)}.`);
     return stream;
   }
@@ -61,7 +61,7 @@ export function apiRoutes(recorder: Recorder): Hono<Env> {
     .get("/sessions", (call) => call.json(listSessions(recorder, filterOf(call))))
     .get("/sessions/:id", (call) => call.json(describeSession(recorder, sessionOf(call).key)))
     .get("/sessions/:id/last-line", (call) => {
-      const lastLine = findStream(db, sessionOf(call).key, agentOf(call))?.lastLine ?? -1;
+      const lastLine = streamRow(db, sessionOf(call).key, agentOf(call))?.lastLine ?? -1;
       return lastLine < 0 ? call.body(null, 204) : call.json({ last_line_number: lastLine });
     })
     .get("/sessions/:id/transcript", (call) =>

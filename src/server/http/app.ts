@@ -3,8 +3,8 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { Failure, messageOf } from "../../base/errors.ts";
 import { TOKEN_PROVIDER } from "../../protocol/auth.ts";
 import { HUB_PATH } from "../../protocol/wire.ts";
-import type { Access, Gate } from "../gate.ts";
-import type { Recorder } from "../recorder.ts";
+import type { Access, AccessControl } from "../access.ts";
+import type { Recorder } from "../lifecycle.ts";
 import { Refusal } from "../refusal.ts";
 import { apiRoutes } from "./api.ts";
 import type { Env } from "./context.ts";
@@ -21,26 +21,26 @@ const HEADERS = Object.entries({
   "Cache-Control": "no-store",
 });
 
-export function createApp(recorder: Recorder, gate: Gate, webFolder: string): Hono<Env> {
+export function createApp(recorder: Recorder, auth: AccessControl, webFolder: string): Hono<Env> {
   const needs =
     (access: Access): MiddlewareHandler<Env> =>
     (call, next) => {
-      gate.require(access, call.env.incoming.headers);
+      auth.require(access, call.env.incoming.headers);
       return next();
     };
 
   return new Hono<Env>()
     .use(({ env }, next) => {
       for (const [name, value] of HEADERS) env.outgoing.setHeader(name, value);
-      gate.checkSite(env.incoming.headers);
+      auth.checkSite(env.incoming.headers);
       return next();
     })
-    .get("/auth/config", (call) => call.json({ provider: gate.isOpen ? "None" : TOKEN_PROVIDER }))
+    .get("/auth/config", (call) => call.json({ provider: auth.isOpen ? "None" : TOKEN_PROVIDER }))
     .get("/health", (call) => {
       recorder.db.get("SELECT 1 FROM sessions LIMIT 1");
       return call.json({ status: "ok" });
     })
-    .route("/", pageRoutes(recorder, gate, webFolder))
+    .route("/", pageRoutes(recorder, auth, webFolder))
     .use("/api/*", needs("browser"))
     .route("/api", apiRoutes(recorder))
     .use("/hooks/*", needs("token"))

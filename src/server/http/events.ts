@@ -1,5 +1,5 @@
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import type { Recorder } from "../recorder.ts";
+import type { Recorder } from "../lifecycle.ts";
 import type { Call } from "./context.ts";
 
 /** Server-sent events, each a JSON list of the sessions that changed. An empty list is the heartbeat. */

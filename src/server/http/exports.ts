@@ -1,7 +1,7 @@
 import type { Database } from "../../base/database.ts";
-import type { RecapItem } from "../../protocol/views.ts";
-import { readChunk, type Stream } from "../store/lines.ts";
-import { isFileChange, type Passage, passagesAfter } from "../store/passages.ts";
+import { recapItem } from "../store/passages.ts";
+import { readChunk, type Stream } from "../store/sqlite/lines.ts";
+import { passagesAfter } from "../store/sqlite/passages.ts";
 
 const CHUNK_BYTES = 512 * 1024;
 const LINE_FEED = Buffer.from("\n");
@@ -28,8 +28,4 @@ export function* recapPieces(db: Database, stream: Stream): Generator<Uint8Array
     reached = last.id;
   }
   yield Buffer.from("]");
-}
-
-function recapItem({ type, content, timestamp }: Passage): RecapItem {
-  return { type, content, timestamp, ...(isFileChange({ type }) && { file_path: content }) };
 }

@@ -1,12 +1,12 @@
 import { Hono } from "hono";
 import type * as z from "zod/mini";
 import { DEFAULT_VENDOR, type VendorName } from "../../vendors/names.ts";
-import { activityOfNotification } from "../activity.ts";
 import { checkedBatch } from "../batch.ts";
-import type { Recorder } from "../recorder.ts";
+import type { Recorder } from "../lifecycle.ts";
 import { checked } from "../refusal.ts";
 import * as requests from "../requests.ts";
-import { TITLE_RANK } from "../store/sessions.ts";
+import { activityOfNotification } from "../store/activity.ts";
+import { TITLE_RANK } from "../store/sqlite/sessions.ts";
 import { type Env, jsonBody } from "./context.ts";
 
 /** The routes under `/hooks`. */

@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { Hono } from "hono";
 import { setCookie } from "hono/cookie";
-import type { Gate } from "../gate.ts";
-import type { Recorder } from "../recorder.ts";
+import type { AccessControl } from "../access.ts";
+import type { Recorder } from "../lifecycle.ts";
 import type { Call, Env } from "./context.ts";
 
 const COOKIE_SECONDS = 30 * 24 * 3600;
@@ -28,10 +28,10 @@ const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect 
 <path d="M8 11h16M8 21h8" stroke="#fff" stroke-width="3.5" stroke-linecap="round"/><circle cx="23" cy="21" r="2.6" fill="#fff"/></svg>`;
 
 /** The dashboard's files, which hold no data, and the ways for a browser to sign in. */
-export function pageRoutes({ now, limits }: Recorder, gate: Gate, webFolder: string): Hono<Env> {
+export function pageRoutes({ now, limits }: Recorder, auth: AccessControl, webFolder: string): Hono<Env> {
   function signIn(call: Call): void {
-    const secure = gate.publicUrl?.protocol === "https:" || call.req.header("X-Forwarded-Proto") === "https";
-    const { name, value } = gate.cookie;
+    const secure = auth.publicUrl?.protocol === "https:" || call.req.header("X-Forwarded-Proto") === "https";
+    const { name, value } = auth.cookie;
     setCookie(call, name, value, { httpOnly: true, sameSite: "Lax", secure, maxAge: COOKIE_SECONDS });
   }
 
@@ -39,20 +39,20 @@ export function pageRoutes({ now, limits }: Recorder, gate: Gate, webFolder: str
     call.body(await readFile(join(webFolder, name), "utf8"), 200, { "Content-Type": `${type}; charset=utf-8` });
 
   return new Hono<Env>()
-    .get("/", (call) => call.html(SHELL, gate.allows("browser", call.env.incoming.headers) ? 200 : 401))
+    .get("/", (call) => call.html(SHELL, auth.allows("browser", call.env.incoming.headers) ? 200 : 401))
     .get("/main.js", file("main.js", "text/javascript"))
     .get("/main.css", file("main.css", "text/css"))
     .get("/icon.svg", (call) => call.body(ICON, 200, { "Content-Type": "image/svg+xml" }))
     .post("/auth/ticket", (call) => {
-      gate.require("token", call.env.incoming.headers);
-      return call.json({ ticket: gate.issueTicket(now() + limits.ticketMs, call.req.query("reusable") === "true") });
+      auth.require("token", call.env.incoming.headers);
+      return call.json({ ticket: auth.issueTicket(now() + limits.ticketMs, call.req.query("reusable") === "true") });
     })
     .get("/signin", (call) => {
-      if (gate.redeemTicket(call.req.query("ticket") ?? "", now())) signIn(call);
+      if (auth.redeemTicket(call.req.query("ticket") ?? "", now())) signIn(call);
       return call.redirect("./", 303);
     })
     .post("/signin", (call) => {
-      gate.require("token", call.env.incoming.headers);
+      auth.require("token", call.env.incoming.headers);
       signIn(call);
       return call.json({});
     });

@@ -2,8 +2,8 @@ import { type IncomingMessage, STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
 import { HUB_PATH } from "../../protocol/wire.ts";
-import type { Gate } from "../gate.ts";
-import type { Recorder } from "../recorder.ts";
+import type { AccessControl } from "../access.ts";
+import type { Recorder } from "../lifecycle.ts";
 import { Refusal } from "../refusal.ts";
 import { Link } from "./link.ts";
 
@@ -15,7 +15,7 @@ export class Hub {
 
   constructor(
     private readonly recorder: Recorder,
-    private readonly gate: Gate,
+    private readonly auth: AccessControl,
   ) {
     const { hubMessageBytes, pingMs } = recorder.limits;
     this.webSockets = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: hubMessageBytes + 1 });
@@ -50,11 +50,11 @@ export class Hub {
   }
 
   private admit({ url = "", headers }: IncomingMessage): void {
-    this.gate.checkSite(headers);
+    this.auth.checkSite(headers);
     const { pathname, searchParams } = new URL(url, "http://server");
     // SignalR clients that cannot set a header on a WebSocket put the token in the query.
     const token = searchParams.get("access_token");
-    this.gate.require("token", token === null ? headers : { authorization: `Bearer ${token}` });
+    this.auth.require("token", token === null ? headers : { authorization: `Bearer ${token}` });
     if (pathname !== HUB_PATH) throw new Refusal(404, `The hub is at ${HUB_PATH}.`);
     const { hubLinks } = this.recorder.limits;
     if (this.links.size >= hubLinks) throw new Refusal(503, `The hub has its limit of ${hubLinks} connections.`);

@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import type { WebSocket } from "ws";
 import { messageOf } from "../../base/errors.ts";
-import type { Recorder } from "../recorder.ts";
+import type { Recorder } from "../lifecycle.ts";
 import { Refusal } from "../refusal.ts";
 import type { Watcher } from "../watchers.ts";
 import { checkHandshake, frame, type HubMessage, parseMessage, RecordSplitter, TYPE } from "./frames.ts";

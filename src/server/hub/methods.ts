@@ -1,8 +1,8 @@
 import { checkedBatch } from "../batch.ts";
-import type { Recorder } from "../recorder.ts";
+import type { Recorder } from "../lifecycle.ts";
 import { checked, parsedJson, Refusal } from "../refusal.ts";
 import { titleText, wireId } from "../requests.ts";
-import { TITLE_RANK } from "../store/sessions.ts";
+import { TITLE_RANK } from "../store/sqlite/sessions.ts";
 
 /** The link on which a method was called. */
 export interface Caller {

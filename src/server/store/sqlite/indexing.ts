@@ -1,16 +1,16 @@
-import type { Database } from "../../base/database.ts";
-import type { LiveActivity } from "../../protocol/views.ts";
-import type { Entry, Reading } from "../../vendors/format.ts";
-import { FORMATS, readLine } from "../../vendors/formats.ts";
-import type { VendorName } from "../../vendors/names.ts";
+import type { Database } from "../../../base/database.ts";
+import type { LiveActivity } from "../../../protocol/views.ts";
+import type { Reading } from "../../../vendors/format.ts";
+import { FORMATS, readLine } from "../../../vendors/formats.ts";
+import type { VendorName } from "../../../vendors/names.ts";
+import { storable } from "../../requests.ts";
 import { activityAfter, activityAfterSubagent } from "../activity.ts";
-import { storable } from "../requests.ts";
+import type { Passage } from "../passages.ts";
+import { passagesOf } from "../passages.ts";
 import { readChunk } from "./lines.ts";
-import type { Passage } from "./passages.ts";
 import { setTitle, TITLE_RANK } from "./sessions.ts";
 
 const STEP_BYTES = 24 * 1024;
-const MAX_PASSAGE_CHARS = 200_000;
 
 interface Progress {
   session: number;
@@ -75,23 +75,4 @@ function describeSession(
   if (prompt) {
     setTitle(db, progress.session, storable(prompt.content.trim().split("\n", 1)[0] ?? "", 80), TITLE_RANK.guessed);
   }
-}
-
-function passagesOf(entry: Entry, place: Pick<Passage, "stream" | "line" | "timestamp">): Passage[] {
-  return contentsOf(entry).map(([type, content], index) => ({
-    ...place,
-    key: entry.key === undefined ? null : storable(`${entry.kind} ${index} ${entry.key}`, 300),
-    type,
-    content: storable(content, MAX_PASSAGE_CHARS),
-  }));
-}
-
-type Content = [type: Passage["type"], content: string];
-
-function contentsOf(entry: Entry): Content[] {
-  if (entry.kind === "prompt") return [["user_prompt", entry.text]];
-  if (entry.kind === "reply") return [["assistant_text", entry.text]];
-  if (entry.kind !== "tool_call") return [];
-  const changes = entry.changes.map(({ how, path }): Content => [how, path]);
-  return entry.plan ? [["plan", entry.plan], ...changes] : changes;
 }

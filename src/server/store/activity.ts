@@ -1,5 +1,5 @@
-import type { LiveActivity } from "../protocol/views.ts";
-import type { Reading } from "../vendors/format.ts";
+import type { LiveActivity } from "../../protocol/views.ts";
+import type { Reading } from "../../vendors/format.ts";
 
 export function activityAfter(activity: LiveActivity, { turn, entries }: Reading): LiveActivity {
   if (turn === "closed") return "idle";

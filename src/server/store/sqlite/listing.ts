@@ -1,8 +1,15 @@
-import type { GapView, LiveActivity, RunView, SessionDetail, SessionView, SubagentView } from "../protocol/views.ts";
-import { FORMATS } from "../vendors/formats.ts";
-import type { VendorName } from "../vendors/names.ts";
-import type { Recorder } from "./recorder.ts";
-import { describeMatch, findPassages, termsOf } from "./store/search.ts";
+import type {
+  GapView,
+  LiveActivity,
+  RunView,
+  SessionDetail,
+  SessionView,
+  SubagentView,
+} from "../../../protocol/views.ts";
+import { FORMATS } from "../../../vendors/formats.ts";
+import type { VendorName } from "../../../vendors/names.ts";
+import type { Recorder } from "../../lifecycle.ts";
+import { describeMatch, findPassages, termsOf } from "./search.ts";
 
 export interface Filter {
   query: string;

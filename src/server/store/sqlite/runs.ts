@@ -1,10 +1,10 @@
-import type { Database } from "../../base/database.ts";
-import type { VendorName } from "../../vendors/names.ts";
-import type { SessionEnd, SessionStart, WhatsDone } from "../requests.ts";
+import type { Database } from "../../../base/database.ts";
+import type { VendorName } from "../../../vendors/names.ts";
+import type { SessionEnd, SessionStart, WhatsDone } from "../../requests.ts";
 import { judgeStart, type RunTimes, runEndedAt } from "../run-rules.ts";
 import { ensureStream } from "./lines.ts";
 import { savePassages } from "./passages.ts";
-import { ensureSession, findSession, noteFacts, noteSeen, setActivity } from "./sessions.ts";
+import { ensureSession, noteFacts, noteSeen, sessionRow, setActivity } from "./sessions.ts";
 
 interface Run extends RunTimes {
   hasEnd: boolean;
@@ -59,7 +59,7 @@ export function recordStart(db: Database, start: SessionStart, vendor: VendorNam
 
 /** Whether this end would close a run that is open now. */
 export function wouldClose(db: Database, end: SessionEnd): boolean {
-  const session = findSession(db, end.session_id);
+  const session = sessionRow(db, end.session_id);
   return !session || runOfEnd(db, session.key, end.ended_at ?? null).isOpen;
 }
 

@@ -1,9 +1,9 @@
-import type { Database } from "../../base/database.ts";
-import type { LiveActivity } from "../../protocol/views.ts";
-import { DEFAULT_VENDOR, type VendorName } from "../../vendors/names.ts";
-import type { RepositoryFacts } from "../requests.ts";
+import type { Database } from "../../../base/database.ts";
+import type { LiveActivity } from "../../../protocol/views.ts";
+import { DEFAULT_VENDOR, type VendorName } from "../../../vendors/names.ts";
+import type { RepositoryFacts } from "../../requests.ts";
 
-export interface SessionRef {
+export interface SessionRow {
   key: number;
   vendor: VendorName;
   seenAt: number;
@@ -19,16 +19,16 @@ export interface Facts {
 /** A title never replaces one of a higher rank. */
 export const TITLE_RANK = { guessed: 1, first: 2, better: 3 } as const;
 
-export function findSession(db: Database, id: string): SessionRef | undefined {
-  return db.get<SessionRef>("SELECT key, vendor, seen_at AS seenAt FROM sessions WHERE id = ?", id);
+export function sessionRow(db: Database, id: string): SessionRow | undefined {
+  return db.get<SessionRow>("SELECT key, vendor, seen_at AS seenAt FROM sessions WHERE id = ?", id);
 }
 
 /** Whatever arrives first creates the session, with an open run and a main stream. Call it inside a transaction. */
-export function ensureSession(db: Database, id: string, now: number, vendor?: VendorName | null): SessionRef {
-  const known = findSession(db, id);
+export function ensureSession(db: Database, id: string, now: number, vendor?: VendorName | null): SessionRow {
+  const known = sessionRow(db, id);
   if (known) return known;
   db.run("INSERT INTO sessions (id, vendor, seen_at) VALUES (?, ?, ?)", id, vendor ?? DEFAULT_VENDOR, now);
-  const session = findSession(db, id) as SessionRef;
+  const session = sessionRow(db, id) as SessionRow;
   db.run("INSERT INTO runs (session, opened_at) VALUES (?, ?)", session.key, now);
   db.run("INSERT INTO streams (session, agent_id) VALUES (?, '')", session.key);
   return session;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { Database } from "../../base/database.ts";
+import { Database } from "../../../base/database.ts";
 
 const VERSION_1 = `
   -- Keys are never reused, so work queued for a deleted session cannot touch a new one.

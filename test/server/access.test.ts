@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { expect } from "vitest";
 import { WebSocket } from "ws";
-import { Gate } from "../../src/server/gate.ts";
+import { AccessControl } from "../../src/server/access.ts";
 import { Client, ID, TOKEN, test } from "./support.ts";
 
 const HOOKS =
@@ -72,7 +72,7 @@ test("behind a proxy, the public name is accepted whether or not the proxy passe
 
 test("on a network, any name is accepted until the server is told its own", () => {
   const check = (publicUrl: string | null, host: string) => () =>
-    new Gate({ token: TOKEN, host: "0.0.0.0", publicUrl }).checkSite({ host });
+    new AccessControl({ token: TOKEN, host: "0.0.0.0", publicUrl }).checkSite({ host });
   expect(check(null, "box.test:80")).not.toThrow();
   expect(check("https://team.test", "192.0.2.1:80")).not.toThrow();
   expect(check("https://team.test", "box.test:80")).toThrow("does not answer to that Host");

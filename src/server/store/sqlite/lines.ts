@@ -1,6 +1,6 @@
-import type { Database } from "../../base/database.ts";
-import { GAP_TYPE } from "../../protocol/wire.ts";
-import { type ReceivedBatch, storable } from "../requests.ts";
+import type { Database } from "../../../base/database.ts";
+import { readGap } from "../../gaps.ts";
+import type { ReceivedBatch } from "../../requests.ts";
 
 export interface Stream {
   id: number;
@@ -13,17 +13,17 @@ export interface StoredLine {
   body: Buffer;
 }
 
-export function findStream(db: Database, session: number, agentId: string | null): Stream | undefined {
+export function streamRow(db: Database, session: number, agentId: string | null): Stream | undefined {
   const sql = "SELECT id, last_line AS lastLine FROM streams WHERE session = ? AND agent_id = ?";
   return db.get<Stream>(sql, session, agentId ?? "");
 }
 
 export function ensureStream(db: Database, session: number, agentId: string | null): Stream {
-  const known = findStream(db, session, agentId);
+  const known = streamRow(db, session, agentId);
   if (known) return known;
-  const afterLine = findStream(db, session, null)?.lastLine ?? -1;
+  const afterLine = streamRow(db, session, null)?.lastLine ?? -1;
   db.run("INSERT INTO streams (session, agent_id, after_line) VALUES (?, ?, ?)", session, agentId ?? "", afterLine);
-  return findStream(db, session, agentId) as Stream;
+  return streamRow(db, session, agentId) as Stream;
 }
 
 /** Stores the lines above the highest number so far, and returns how many those were. */
@@ -44,16 +44,6 @@ export function appendLines(db: Database, stream: Stream, { lines, line_numbers 
     db.run("UPDATE streams SET last_line = ?, line_count = line_count + ? WHERE id = ?", lastLine, stored, stream.id);
   }
   return stored;
-}
-
-export function readGap(line: string): { cause: string; bytes: number } | null {
-  if (!line.startsWith(`{"type":"${GAP_TYPE}"`)) return null;
-  try {
-    const { cause, bytes } = JSON.parse(line) as Record<string, unknown>;
-    return { cause: storable(String(cause), 40), bytes: Number.isSafeInteger(bytes) ? (bytes as number) : 0 };
-  } catch {
-    return null;
-  }
 }
 
 const DIRECTIONS = { after: "number > ? ORDER BY number", before: "number < ? ORDER BY number DESC" };

@@ -4,7 +4,7 @@ import { parse as parseCookies } from "hono/utils/cookie";
 import { isLoopback } from "../protocol/loopback.ts";
 import { Refusal } from "./refusal.ts";
 
-export interface GateOptions {
+export interface AccessOptions {
   /** Null lets everyone in. */
   token: string | null;
   /** The address that the server listens on. */
@@ -24,14 +24,14 @@ const isSame = (given: string | undefined, secret: string): boolean =>
 const urlOf = (text: string): URL | null => (URL.canParse(text) ? new URL(text) : null);
 
 /** Decides who gets in. */
-export class Gate {
+export class AccessControl {
   /** Cookies ignore ports, so the name tells this server's from another's on the same host. */
   readonly cookie: { name: string; value: string };
   readonly publicUrl: URL | null;
   lastAdmittedAt = performance.now();
   private readonly tickets = new Map<string, { expiresAt: number; isReusable: boolean }>();
 
-  constructor(private readonly options: GateOptions) {
+  constructor(private readonly options: AccessOptions) {
     const derive = (purpose: string): string =>
       createHmac("sha256", options.token ?? "")
         .update(purpose)

@@ -2,16 +2,16 @@ import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
 import type { LiveActivity } from "../protocol/views.ts";
 import type { VendorName } from "../vendors/names.ts";
-import { Background } from "./background.ts";
 import { Changes } from "./changes.ts";
 import type { Limits } from "./limits.ts";
 import { unknownSession } from "./refusal.ts";
 import type { ReceivedBatch, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "./requests.ts";
-import { appendLines, ensureStream, findStream } from "./store/lines.ts";
-import { discardSession, sessionsSeenBefore } from "./store/purge.ts";
-import { recordEnd, recordStart, recordSummary, wouldClose } from "./store/runs.ts";
-import { durably } from "./store/schema.ts";
-import { ensureSession, findSession, noteFacts, noteSeen, setActivity, setTitle } from "./store/sessions.ts";
+import { Background } from "./store/sqlite/background.ts";
+import { appendLines, ensureStream, streamRow } from "./store/sqlite/lines.ts";
+import { discardSession, sessionsSeenBefore } from "./store/sqlite/purge.ts";
+import { recordEnd, recordStart, recordSummary, wouldClose } from "./store/sqlite/runs.ts";
+import { durably } from "./store/sqlite/schema.ts";
+import { ensureSession, noteFacts, noteSeen, sessionRow, setActivity, setTitle } from "./store/sqlite/sessions.ts";
 import { Watchers } from "./watchers.ts";
 
 /** A stream of small batches rewrites its session's row only this often. */
@@ -75,8 +75,8 @@ export class Recorder {
 
   /** Null for an unknown session, and -1 before a stream's first line. */
   lastLine(id: string, agentId: string | null): number | null {
-    const session = findSession(this.db, id);
-    return session ? (findStream(this.db, session.key, agentId)?.lastLine ?? -1) : null;
+    const session = sessionRow(this.db, id);
+    return session ? (streamRow(this.db, session.key, agentId)?.lastLine ?? -1) : null;
   }
 
   subagent({ session_id: id, agent_id, agent_type }: SubagentEvent, isStopped: boolean): void {
@@ -94,7 +94,7 @@ export class Recorder {
 
   /** A sign of life from a session's machine, with what the agent is doing if the sign says so. */
   heard(id: string, activity: LiveActivity | null = null, waitingFor: string | null = null): void {
-    const session = findSession(this.db, id);
+    const session = sessionRow(this.db, id);
     if (!session) return;
     this.commit(id, () => {
       noteSeen(this.db, id, this.now());
@@ -103,7 +103,7 @@ export class Recorder {
   }
 
   summary(summary: WhatsDone): void {
-    const session = findSession(this.db, summary.session_id);
+    const session = sessionRow(this.db, summary.session_id);
     if (!session) throw unknownSession(summary.session_id);
     durably(this.db, () => recordSummary(this.db, session.key, summary, this.now()));
     this.changes.note(summary.session_id);

@@ -1,4 +1,4 @@
-import type { Database } from "../../base/database.ts";
+import type { Database } from "../../../base/database.ts";
 import { readChunk } from "./lines.ts";
 import { removeSomePassages } from "./passages.ts";
 

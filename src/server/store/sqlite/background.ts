@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Database } from "../base/database.ts";
-import { messageOf } from "../base/errors.ts";
-import type { Log } from "../base/log.ts";
-import { indexStep, unindexedStreams } from "./store/indexing.ts";
-import { mergeStep, type Passage, savePassages } from "./store/passages.ts";
-import { purgeStep } from "./store/purge.ts";
+import type { Database } from "../../../base/database.ts";
+import { messageOf } from "../../../base/errors.ts";
+import type { Log } from "../../../base/log.ts";
+import type { Passage } from "../passages.ts";
+import { indexStep, unindexedStreams } from "./indexing.ts";
+import { mergeStep, savePassages } from "./passages.ts";
+import { purgeStep } from "./purge.ts";
 
 /** Lines of many sessions are indexed together, well after each was acknowledged. */
 const GATHER_MS = 40;

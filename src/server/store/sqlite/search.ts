@@ -1,5 +1,5 @@
-import type { Database } from "../../base/database.ts";
-import type { SearchMatch } from "../../protocol/views.ts";
+import type { Database } from "../../../base/database.ts";
+import type { SearchMatch } from "../../../protocol/views.ts";
 import { indexable } from "./passages.ts";
 
 const MAX_TERMS = 12;
