@@ -1,10 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Database } from "../base/database.ts";
 import type { ConversationItem, ConversationPage, ItemContent } from "../protocol/views.ts";
 import type { Entry, Format } from "../vendors/format.ts";
 import { readLine } from "../vendors/formats.ts";
 import { readGap } from "./gaps.ts";
-import { type Direction, hasLines, readChunk, type StoredLine, type Stream } from "./store/sqlite/lines.ts";
+import type { Direction, Store, StoredLine, Stream } from "./store/store.ts";
 
 const PAGE_ITEMS = 120;
 const CHUNK_BYTES = 256 * 1024;
@@ -15,7 +14,7 @@ const MAX_FOLDED_CHARS = 10_000;
 
 /** One page of readable items, starting next to `line`. Its cost does not depend on the transcript's length. */
 export async function readPage(
-  db: Database,
+  store: Store,
   format: Format,
   stream: Stream,
   way: Direction,
@@ -26,7 +25,7 @@ export async function readPage(
   let reached = origin;
   let count = 0;
   for (let chunks = 0; chunks < MAX_CHUNKS && count < PAGE_ITEMS; chunks++) {
-    const lines = readChunk(db, stream.id, way, reached, CHUNK_BYTES);
+    const lines = await store.readLines(stream, way, reached, CHUNK_BYTES);
     if (lines.length === 0) break;
     for (const stored of lines) {
       const items = itemsOf(format, stored);
@@ -42,8 +41,8 @@ export async function readPage(
     items: (way === "before" ? groups.reverse() : groups).flat(),
     start,
     end,
-    has_earlier: hasLines(db, stream.id, "before", start),
-    has_later: hasLines(db, stream.id, "after", end - 1),
+    has_earlier: await store.hasLines(stream, "before", start),
+    has_later: await store.hasLines(stream, "after", end - 1),
   };
 }
 

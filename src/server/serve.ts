@@ -9,6 +9,7 @@ import { isLoopback } from "../protocol/loopback.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { checkedToken, homeToken, preferredPorts, rememberPort, takeOver, tokenPath } from "./home.ts";
 import { type RunningServer, type ServerOptions, startServer } from "./server.ts";
+import { sqliteStore } from "./store/sqlite/sqlite-store.ts";
 
 const CHECK_EVERY_MS = 2000;
 const SWEEP_EVERY_MS = 60_000;
@@ -57,17 +58,17 @@ export async function serveForeground({ port, auth, onListening, ...options }: F
 }
 
 async function serve(
-  options: Omit<ServerOptions, "databasePath">,
+  options: Omit<ServerOptions, "openStore">,
   isAutomatic: boolean,
   onListening: (url: string) => void,
 ): Promise<void> {
   const { promise: stopped, stop } = stopSignal();
   const databasePath = homePath("server.db");
-  const server = await startServer({ ...options, databasePath });
+  const server = await startServer({ ...options, openStore: sqliteStore(databasePath) });
   const timers: NodeJS.Timeout[] = [];
   try {
     const isHomeGone = watchForRemoval(databasePath);
-    sweep(server, options.log);
+    await sweep(server, options.log);
     // A port that someone chose may be wanted again, so only one that we picked is kept.
     if (options.ports.includes(0)) rememberPort(server.port);
     publishBuiltinAddress({ url: server.url, token: options.token });
@@ -105,7 +106,7 @@ function watchForRemoval(path: string): () => boolean {
 }
 
 /** The settings are read each time, so a new retention period needs no restart. Unreadable settings delete nothing. */
-function sweep(server: RunningServer, log: Log): void {
+async function sweep(server: RunningServer, log: Log): Promise<void> {
   let retentionDays = 0;
   try {
     retentionDays = loadSettings()["server.retentionDays"];
@@ -113,7 +114,7 @@ function sweep(server: RunningServer, log: Log): void {
     log(messageOf(error));
   }
   try {
-    server.sweep(retentionDays);
+    await server.sweep(retentionDays);
   } catch (error) {
     log(`Housekeeping failed: ${messageOf(error)}`);
   }

@@ -5,14 +5,17 @@ import { getRequestListener } from "@hono/node-server";
 import { errorCode, Failure, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { AccessControl, type AccessOptions } from "./access.ts";
+import { Changes } from "./changes.ts";
 import { createApp } from "./http/app.ts";
 import { Hub } from "./hub/hub.ts";
-import { Recorder } from "./lifecycle.ts";
+import { Lifecycle } from "./lifecycle.ts";
 import { LIMITS, type Limits } from "./limits.ts";
-import { openServerDatabase } from "./store/sqlite/schema.ts";
+import type { ServerParts } from "./parts.ts";
+import type { OpenStore } from "./store/store.ts";
+import { Watchers } from "./watchers.ts";
 
 export interface ServerOptions extends AccessOptions {
-  databasePath: string;
+  openStore: OpenStore;
   webFolder: string;
   /** Tried in order. 0 means any free port. */
   ports: number[];
@@ -27,15 +30,20 @@ export interface RunningServer {
   port: number;
   /** True once it has had no client for `idleExitMs`. Ask every few seconds. */
   isAbandoned(): boolean;
-  sweep(retentionDays: number): void;
+  sweep(retentionDays: number): Promise<void>;
   close(): Promise<void>;
 }
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const limits = { ...LIMITS, ...options.limits };
-  const recorder = new Recorder(openServerDatabase(options.databasePath), limits, options.now ?? Date.now, options.log);
+  const { now = Date.now, log } = options;
+  const changes = new Changes();
+  const watchers = new Watchers();
+  const store = await options.openStore({ now, log, onChange: (id) => changes.note(id) });
+  const lifecycle = new Lifecycle(store, watchers, limits.drainMs);
+  const parts: ServerParts = { store, lifecycle, watchers, changes, limits, now, log };
   const auth = new AccessControl(options);
-  const hub = new Hub(recorder, auth);
+  const hub = new Hub(parts, auth);
   const http = createServer(
     {
       headersTimeout: limits.headersMs,
@@ -43,7 +51,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
       connectionsCheckingInterval: limits.pingMs,
       keepAliveTimeout: limits.httpSilenceMs,
     },
-    getRequestListener(createApp(recorder, auth, options.webFolder).fetch, { overrideGlobalObjects: false }),
+    getRequestListener(createApp(parts, auth, options.webFolder).fetch, { overrideGlobalObjects: false }),
   );
   http.maxConnections = limits.connections;
   http.setTimeout(limits.httpSilenceMs);
@@ -51,14 +59,15 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
   async function close(): Promise<void> {
     const closed = new Promise((resolve) => http.close(resolve));
-    hub.close();
-    recorder.changes.close();
+    const hubClosed = hub.close();
+    changes.close();
     const reaper = setInterval(() => http.closeIdleConnections(), 20);
     const deadline = setTimeout(() => http.closeAllConnections(), limits.shutdownMs);
     await closed;
     clearInterval(reaper);
     clearTimeout(deadline);
-    await recorder.close();
+    await Promise.all([hubClosed, lifecycle.idle()]);
+    await store.close();
   }
 
   try {
@@ -67,18 +76,21 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await close();
     throw error;
   }
-  http.on("error", (error) => options.log(`Could not accept a connection: ${messageOf(error)}`));
+  http.on("error", (error) => log(`Could not accept a connection: ${messageOf(error)}`));
   const { address, port } = http.address() as AddressInfo;
   const reachable = address === "0.0.0.0" ? "127.0.0.1" : address === "::" ? "::1" : address;
   return {
     url: `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${port}`,
     port,
     isAbandoned() {
-      const isInUse = hub.hasLinks || recorder.changes.hasListeners;
+      const isInUse = hub.hasLinks || changes.hasListeners;
       if (isInUse) auth.lastAdmittedAt = performance.now();
       return !isInUse && performance.now() - auth.lastAdmittedAt > limits.idleExitMs;
     },
-    sweep: (retentionDays) => recorder.sweep(retentionDays),
+    async sweep(retentionDays) {
+      const expired = await lifecycle.sweep(now(), retentionDays);
+      if (expired > 0) log(`Deleting ${expired} sessions not heard from for ${retentionDays} days.`);
+    },
     close,
   };
 }

@@ -21,7 +21,7 @@ export class Watchers {
     this.onLeave.delete(watcher);
   }
 
-  isWatched(sessionId: string): boolean {
+  has(sessionId: string): boolean {
     return this.bySession.has(sessionId);
   }
 

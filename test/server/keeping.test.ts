@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { openServerDatabase } from "../../src/server/store/sqlite/schema.ts";
+import { sqliteStore } from "../../src/server/store/sqlite/sqlite-store.ts";
 import { until } from "../support/until.ts";
 import { batchOf, ID, OTHER_ID, prompt, serveCommand, test } from "./support.ts";
 
@@ -91,15 +92,18 @@ test("retention spares sessions that are recent or watched", async ({ serve }) =
   now = 2 * DAY_MS;
   await api.end(1, { session_id: "recent" });
   now = 8 * DAY_MS;
-  api.server.sweep(0);
+  await api.server.sweep(0);
   expect(await ids()).toHaveLength(4);
-  api.server.sweep(7);
+  await api.server.sweep(7);
   expect(await ids()).toEqual(["recent", "watched"]);
 });
 
 test("the command keeps everything, unless server.retentionDays is set", async ({ box, serve }) => {
   box.configure({});
-  const old = await serve({ databasePath: join(box.state, "server.db"), now: () => Date.now() - 400 * DAY_MS });
+  const old = await serve({
+    openStore: sqliteStore(join(box.state, "server.db")),
+    now: () => Date.now() - 400 * DAY_MS,
+  });
   await old.end(1);
   await old.server.close();
   const keeping = await serveCommand(box);

@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { WebSocket } from "ws";
 import { type RunningServer, type ServerOptions, startServer } from "../../src/server/server.ts";
+import { sqliteStore } from "../../src/server/store/sqlite/sqlite-store.ts";
 import { fixture, ROOT, type Sandbox } from "../support/sandbox.ts";
 import { test as base } from "../support/test.ts";
 import { until } from "../support/until.ts";
@@ -167,7 +168,7 @@ export const test = base.extend<{ serve: (options?: Partial<ServerOptions>) => P
     await use(async (options) => {
       const logged: string[] = [];
       const started = await startServer({
-        databasePath: join(box.root, "server.db"),
+        openStore: sqliteStore(join(box.root, "server.db")),
         webFolder: join(ROOT, "dist", "web"),
         host: "127.0.0.1",
         ports: [0],

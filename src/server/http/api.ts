@@ -1,12 +1,11 @@
 import { Hono } from "hono";
 import { FORMATS } from "../../vendors/formats.ts";
+import type { VendorName } from "../../vendors/names.ts";
 import { readPage } from "../conversation.ts";
-import type { Recorder } from "../lifecycle.ts";
+import type { ServerParts } from "../parts.ts";
 import { checked, Refusal, unknownSession } from "../refusal.ts";
 import { storable, vendorName, wireId } from "../requests.ts";
-import { type Stream, streamRow } from "../store/sqlite/lines.ts";
-import { describeSession, type Filter, listSessions } from "../store/sqlite/listing.ts";
-import { type SessionRow, sessionRow } from "../store/sqlite/sessions.ts";
+import type { Filter, Presence, Stream } from "../store/store.ts";
 import { type Call, type Env, streamed } from "./context.ts";
 import { streamChanges } from "./events.ts";
 import { recapPieces, transcriptPieces } from "./exports.ts";
@@ -41,45 +40,56 @@ function filterOf(call: Call): Filter {
 }
 
 /** The routes under `/api`. */
-export function apiRoutes(recorder: Recorder): Hono<Env> {
-  const { db } = recorder;
+export function apiRoutes(parts: ServerParts): Hono<Env> {
+  const { store, lifecycle, watchers, limits, now } = parts;
+  const presence = (): Presence => ({ watched: watchers, silentSince: now() - limits.lostAfterMs });
 
-  function sessionOf(call: Call): SessionRow {
-    const session = sessionRow(db, idOf(call));
-    if (!session) throw unknownSession(idOf(call));
-    return session;
+  async function vendorOf(call: Call): Promise<VendorName> {
+    const vendor = await store.vendorOf(idOf(call));
+    if (!vendor) throw unknownSession(idOf(call));
+    return vendor;
   }
 
-  function streamOf(call: Call): Stream {
-    const stream = streamRow(db, sessionOf(call).key, agentOf(call));
+  /** Null for a subagent that has not been heard of, in a session that has. */
+  async function findStream(call: Call): Promise<Stream | null> {
+    await vendorOf(call);
+    return store.findStream(idOf(call), agentOf(call));
+  }
+
+  async function streamOf(call: Call): Promise<Stream> {
+    const stream = await findStream(call);
     if (!stream) throw new Refusal(404, `Session ${idOf(call)} has no subagent ${agentOf(call)}.`);
     return stream;
   }
 
   return new Hono<Env>()
-    .get("/events", (call) => streamChanges(call, recorder))
-    .get("/sessions", (call) => call.json(listSessions(recorder, filterOf(call))))
-    .get("/sessions/:id", (call) => call.json(describeSession(recorder, sessionOf(call).key)))
-    .get("/sessions/:id/last-line", (call) => {
-      const lastLine = streamRow(db, sessionOf(call).key, agentOf(call))?.lastLine ?? -1;
+    .get("/events", (call) => streamChanges(call, parts))
+    .get("/sessions", async (call) => call.json(await store.listSessions(filterOf(call), presence())))
+    .get("/sessions/:id", async (call) => {
+      const session = await store.describeSession(idOf(call), presence());
+      if (!session) throw unknownSession(idOf(call));
+      return call.json(session);
+    })
+    .get("/sessions/:id/last-line", async (call) => {
+      const lastLine = (await findStream(call))?.lastLine ?? -1;
       return lastLine < 0 ? call.body(null, 204) : call.json({ last_line_number: lastLine });
     })
-    .get("/sessions/:id/transcript", (call) =>
-      streamed(call, "application/x-ndjson; charset=utf-8", transcriptPieces(db, streamOf(call))),
+    .get("/sessions/:id/transcript", async (call) =>
+      streamed(call, "application/x-ndjson; charset=utf-8", transcriptPieces(store, await streamOf(call))),
     )
     .get("/sessions/:id/recap", async (call) => {
-      const stream = streamOf(call);
-      await recorder.background.indexed(stream.id, RECAP_WAIT_MS);
-      return streamed(call, "application/json", recapPieces(db, stream));
+      const stream = await streamOf(call);
+      await store.waitUntilIndexed(stream, RECAP_WAIT_MS);
+      return streamed(call, "application/json", recapPieces(store, stream));
     })
     .get("/sessions/:id/conversation", async (call) => {
-      const vendor = FORMATS[sessionOf(call).vendor];
+      const format = FORMATS[await vendorOf(call)];
       const from = countOf(call, "from");
       const line = from === null ? (countOf(call, "before") ?? Number.POSITIVE_INFINITY) : from - 1;
-      return call.json(await readPage(db, vendor, streamOf(call), from === null ? "before" : "after", line));
+      return call.json(await readPage(store, format, await streamOf(call), from === null ? "before" : "after", line));
     })
     .delete("/sessions/:id", async (call) => {
-      await recorder.remove(idOf(call));
+      if (!(await lifecycle.remove(idOf(call)))) throw unknownSession(idOf(call));
       return call.json({});
     });
 }

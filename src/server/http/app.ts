@@ -4,7 +4,7 @@ import { Failure, messageOf } from "../../base/errors.ts";
 import { TOKEN_PROVIDER } from "../../protocol/auth.ts";
 import { HUB_PATH } from "../../protocol/wire.ts";
 import type { Access, AccessControl } from "../access.ts";
-import type { Recorder } from "../lifecycle.ts";
+import type { ServerParts } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { apiRoutes } from "./api.ts";
 import type { Env } from "./context.ts";
@@ -21,7 +21,7 @@ const HEADERS = Object.entries({
   "Cache-Control": "no-store",
 });
 
-export function createApp(recorder: Recorder, auth: AccessControl, webFolder: string): Hono<Env> {
+export function createApp(parts: ServerParts, auth: AccessControl, webFolder: string): Hono<Env> {
   const needs =
     (access: Access): MiddlewareHandler<Env> =>
     (call, next) => {
@@ -36,15 +36,15 @@ export function createApp(recorder: Recorder, auth: AccessControl, webFolder: st
       return next();
     })
     .get("/auth/config", (call) => call.json({ provider: auth.isOpen ? "None" : TOKEN_PROVIDER }))
-    .get("/health", (call) => {
-      recorder.db.get("SELECT 1 FROM sessions LIMIT 1");
+    .get("/health", async (call) => {
+      await parts.store.checkHealth();
       return call.json({ status: "ok" });
     })
-    .route("/", pageRoutes(recorder, auth, webFolder))
+    .route("/", pageRoutes(parts, auth, webFolder))
     .use("/api/*", needs("browser"))
-    .route("/api", apiRoutes(recorder))
+    .route("/api", apiRoutes(parts))
     .use("/hooks/*", needs("token"))
-    .route("/hooks", hookRoutes(recorder))
+    .route("/hooks", hookRoutes(parts))
     .use("/hubs/*", needs("token"))
     .post(`${HUB_PATH}/negotiate`, (call) =>
       // The upgrade is checked on its own, so these ids need not be remembered.
@@ -64,7 +64,7 @@ export function createApp(recorder: Recorder, auth: AccessControl, webFolder: st
           error.status === 401 ? { "WWW-Authenticate": "Bearer" } : {},
         );
       }
-      if (!call.env.incoming.readableAborted) recorder.log(`${call.req.method} ${call.req.path}: ${messageOf(error)}`);
+      if (!call.env.incoming.readableAborted) parts.log(`${call.req.method} ${call.req.path}: ${messageOf(error)}`);
       return call.json(
         { error: "The server could not do that. Its log says why. Try again later." },
         error instanceof Failure ? 503 : 500,

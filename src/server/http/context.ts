@@ -21,11 +21,11 @@ export async function jsonBody({ env: { incoming } }: Call, maxBytes: number): P
 }
 
 /** A response that is made only as fast as it is read, giving way to other clients between its pieces. */
-export function streamed(call: Call, type: string, pieces: Iterator<Uint8Array>): Response {
+export function streamed(call: Call, type: string, pieces: AsyncIterator<Uint8Array>): Response {
   const body = new ReadableStream<Uint8Array>({
     async pull(controller) {
       await new Promise(setImmediate);
-      const { done, value } = pieces.next();
+      const { done, value } = await pieces.next();
       if (done) controller.close();
       else controller.enqueue(value);
     },

@@ -2,17 +2,17 @@ import { Hono } from "hono";
 import type * as z from "zod/mini";
 import { DEFAULT_VENDOR, type VendorName } from "../../vendors/names.ts";
 import { checkedBatch } from "../batch.ts";
-import type { Recorder } from "../lifecycle.ts";
-import { checked } from "../refusal.ts";
+import type { ServerParts } from "../parts.ts";
+import { checked, unknownSession } from "../refusal.ts";
 import * as requests from "../requests.ts";
 import { activityOfNotification } from "../store/activity.ts";
-import { TITLE_RANK } from "../store/sqlite/sessions.ts";
+import { TITLE_RANK } from "../store/store.ts";
 import { type Env, jsonBody } from "./context.ts";
 
 /** The routes under `/hooks`. */
-export function hookRoutes(recorder: Recorder): Hono<Env> {
+export function hookRoutes({ store, lifecycle, limits }: ServerParts): Hono<Env> {
   const routes = new Hono<Env>();
-  const { hookBodyBytes, transcriptBodyBytes } = recorder.limits;
+  const { hookBodyBytes, transcriptBodyBytes } = limits;
 
   function hook<Body>(
     path: string,
@@ -26,22 +26,24 @@ export function hookRoutes(recorder: Recorder): Hono<Env> {
     });
   }
 
-  hook("/session-start/:vendor?", requests.sessionStart, (start, vendor) => recorder.start(start, vendor));
+  hook("/session-start/:vendor?", requests.sessionStart, (start, vendor) => lifecycle.start(start, vendor));
   hook("/session-end/:vendor?", requests.sessionEnd, async (end, vendor) => ({
-    generate_whats_done: await recorder.end(end, vendor),
+    generate_whats_done: await lifecycle.end(end, vendor),
   }));
-  hook("/subagent-start", requests.subagentEvent, (event) => recorder.subagent(event, false));
-  hook("/subagent-stop", requests.subagentEvent, (event) => recorder.subagent(event, true));
-  hook("/stop", requests.turnStop, ({ session_id }) => recorder.heard(session_id, "idle"));
+  hook("/subagent-start", requests.subagentEvent, (event) => store.recordSubagent(event, false));
+  hook("/subagent-stop", requests.subagentEvent, (event) => store.recordSubagent(event, true));
+  hook("/stop", requests.turnStop, ({ session_id }) => store.recordSignOfLife(session_id, "idle"));
   hook("/notification", requests.notification, ({ session_id, notification_type, message }) =>
-    recorder.heard(session_id, activityOfNotification(notification_type), message),
+    store.recordSignOfLife(session_id, activityOfNotification(notification_type), message),
   );
-  hook("/whats-done", requests.whatsDone, (summary) => recorder.summary(summary));
+  hook("/whats-done", requests.whatsDone, async (summary) => {
+    if (!(await store.recordSummary(summary))) throw unknownSession(summary.session_id);
+  });
   for (const path of ["/session-title", "/set-title"]) {
-    hook(path, requests.title, ({ session_id, title }) => recorder.title(session_id, title, TITLE_RANK.better));
+    hook(path, requests.title, ({ session_id, title }) => store.recordTitle(session_id, title, TITLE_RANK.better));
   }
   routes.post("/transcript", async (call) =>
-    call.json({ processed: recorder.append(checkedBatch(await jsonBody(call, transcriptBodyBytes))) }),
+    call.json({ processed: await store.appendLines(checkedBatch(await jsonBody(call, transcriptBodyBytes))) }),
   );
   return routes;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Hono } from "hono";
 import { setCookie } from "hono/cookie";
 import type { AccessControl } from "../access.ts";
-import type { Recorder } from "../lifecycle.ts";
+import type { ServerParts } from "../parts.ts";
 import type { Call, Env } from "./context.ts";
 
 const COOKIE_SECONDS = 30 * 24 * 3600;
@@ -28,7 +28,7 @@ const ICON = `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect 
 <path d="M8 11h16M8 21h8" stroke="#fff" stroke-width="3.5" stroke-linecap="round"/><circle cx="23" cy="21" r="2.6" fill="#fff"/></svg>`;
 
 /** The dashboard's files, which hold no data, and the ways for a browser to sign in. */
-export function pageRoutes({ now, limits }: Recorder, auth: AccessControl, webFolder: string): Hono<Env> {
+export function pageRoutes({ now, limits }: ServerParts, auth: AccessControl, webFolder: string): Hono<Env> {
   function signIn(call: Call): void {
     const secure = auth.publicUrl?.protocol === "https:" || call.req.header("X-Forwarded-Proto") === "https";
     const { name, value } = auth.cookie;

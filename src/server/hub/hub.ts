@@ -3,7 +3,7 @@ import type { Duplex } from "node:stream";
 import { WebSocketServer } from "ws";
 import { HUB_PATH } from "../../protocol/wire.ts";
 import type { AccessControl } from "../access.ts";
-import type { Recorder } from "../lifecycle.ts";
+import type { ServerParts } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import { Link } from "./link.ts";
 
@@ -14,10 +14,10 @@ export class Hub {
   private readonly ticker: NodeJS.Timeout;
 
   constructor(
-    private readonly recorder: Recorder,
+    private readonly parts: ServerParts,
     private readonly auth: AccessControl,
   ) {
-    const { hubMessageBytes, pingMs } = recorder.limits;
+    const { hubMessageBytes, pingMs } = parts.limits;
     this.webSockets = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: hubMessageBytes + 1 });
     this.ticker = setInterval(() => {
       for (const link of this.links) link.tick();
@@ -37,16 +37,18 @@ export class Hub {
       return;
     }
     this.webSockets.handleUpgrade(request, socket, head, (webSocket) => {
-      const link = new Link(webSocket, request.socket, this.recorder);
+      const link = new Link(webSocket, request.socket, this.parts);
       this.links.add(link);
-      webSocket.on("close", () => this.links.delete(link));
+      webSocket.on("close", () => link.idle().then(() => this.links.delete(link)));
     });
   }
 
-  close(): void {
+  /** Resolves once no link is using the store. */
+  async close(): Promise<void> {
     clearInterval(this.ticker);
     this.webSockets.close();
     for (const link of this.links) link.close();
+    await Promise.all([...this.links].map((link) => link.idle()));
   }
 
   private admit({ url = "", headers }: IncomingMessage): void {
@@ -56,7 +58,7 @@ export class Hub {
     const token = searchParams.get("access_token");
     this.auth.require("token", token === null ? headers : { authorization: `Bearer ${token}` });
     if (pathname !== HUB_PATH) throw new Refusal(404, `The hub is at ${HUB_PATH}.`);
-    const { hubLinks } = this.recorder.limits;
+    const { hubLinks } = this.parts.limits;
     if (this.links.size >= hubLinks) throw new Refusal(503, `The hub has its limit of ${hubLinks} connections.`);
   }
 }

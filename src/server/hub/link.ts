@@ -1,7 +1,7 @@
 import type { Socket } from "node:net";
 import type { WebSocket } from "ws";
 import { messageOf } from "../../base/errors.ts";
-import type { Recorder } from "../lifecycle.ts";
+import type { ServerParts } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import type { Watcher } from "../watchers.ts";
 import { checkHandshake, frame, type HubMessage, parseMessage, RecordSplitter, TYPE } from "./frames.ts";
@@ -18,45 +18,53 @@ export class Link implements Caller {
   private ageMs = 0;
   private silentMs = 0;
   private bytesRead = 0;
+  private queue: Promise<void> = Promise.resolve();
+  private queued = 0;
 
   constructor(
     private readonly webSocket: WebSocket,
     private readonly socket: Socket,
-    private readonly recorder: Recorder,
+    private readonly parts: ServerParts,
   ) {
-    this.splitter = new RecordSplitter(recorder.limits.hubMessageBytes);
-    webSocket.on("message", (data) => this.receive(data as Buffer));
+    this.splitter = new RecordSplitter(parts.limits.hubMessageBytes);
+    webSocket.on("message", (data) => this.inOrder(() => this.receive(data as Buffer)));
     // `ws` has already answered with the close code that fits, such as 1009 for an oversize message.
     webSocket.on("error", (error) => {
-      recorder.log(`Closed a hub link: ${messageOf(error)}`);
-      this.finish();
+      parts.log(`Closed a hub link: ${messageOf(error)}`);
+      this.inOrder(() => this.finish());
     });
-    webSocket.on("close", () => this.finish());
+    webSocket.on("close", () => this.inOrder(() => this.finish()));
   }
 
-  join(sessionId: string, agentId: string | null): void {
-    this.leave(sessionId, agentId);
-    const { streamsPerLink } = this.recorder.limits;
+  async join(sessionId: string, agentId: string | null): Promise<void> {
+    await this.leave(sessionId, agentId);
+    const { streamsPerLink } = this.parts.limits;
     if (this.watchers.size >= streamsPerLink) {
       throw new Refusal(400, `One connection carries at most ${streamsPerLink} streams. Use one for each.`);
     }
     const stop = (reason: string): void =>
       this.send({ type: TYPE.invocation, target: "StopWatcher", arguments: [reason] });
     const watcher = { sessionId, stop };
-    this.recorder.heard(sessionId);
     this.watchers.set(`${sessionId} ${agentId ?? ""}`, watcher);
-    this.recorder.watchers.join(watcher);
+    this.parts.watchers.join(watcher);
+    await this.parts.store.recordSignOfLife(sessionId);
   }
 
-  leave(sessionId: string, agentId: string | null): void {
-    this.release(`${sessionId} ${agentId ?? ""}`);
+  leave(sessionId: string, agentId: string | null): Promise<void> {
+    return this.release(`${sessionId} ${agentId ?? ""}`);
+  }
+
+  /** Resolves once all that has arrived so far is dealt with. */
+  idle(): Promise<void> {
+    return this.queue;
   }
 
   /** Counts ticks, not clock time, so a server that was suspended does not blame its clients for the silence. */
   tick(): void {
-    const { pingMs, handshakeMs, hubSilenceMs } = this.recorder.limits;
+    const { pingMs, handshakeMs, hubSilenceMs } = this.parts.limits;
     this.ageMs += pingMs;
-    this.silentMs = this.socket.bytesRead === this.bytesRead ? this.silentMs + pingMs : 0;
+    const isSilent = this.queued === 0 && this.socket.bytesRead === this.bytesRead;
+    this.silentMs = isSilent ? this.silentMs + pingMs : 0;
     this.bytesRead = this.socket.bytesRead;
     if (this.state === "handshake") {
       if (this.ageMs > handshakeMs) this.close(`No handshake arrived within ${handshakeMs / 1000} s.`);
@@ -70,22 +78,33 @@ export class Link implements Caller {
   close(error?: string): void {
     if (this.state === "closed") return;
     const farewell = this.state === "open" ? { type: TYPE.close, error, allowReconnect: true } : { error };
-    if (error) this.recorder.log(`Closed a hub link: ${error}`);
+    if (error) this.parts.log(`Closed a hub link: ${error}`);
     if (error || this.state === "open") this.webSocket.send(frame(farewell));
     this.webSocket.close(1000);
     setTimeout(() => this.webSocket.terminate(), FAREWELL_MS).unref();
-    this.finish();
+    this.state = "closed";
+    this.inOrder(() => this.finish());
   }
 
-  private receive(data: Buffer): void {
-    try {
-      for (const record of this.state === "closed" ? [] : this.splitter.push(data)) {
-        if (this.state === "open") this.handle(parseMessage(record));
-        else if (this.state === "handshake") this.greet(record);
-        else return;
-      }
-    } catch (error) {
-      this.close(messageOf(error));
+  /**
+   * A batch that overtook an earlier one would make the store drop that one's lines, so steps run one at a time.
+   * While any has to wait the socket is not read, which bounds what a client can queue.
+   */
+  private inOrder(step: () => Promise<void>): void {
+    if (++this.queued > 1) this.webSocket.pause();
+    this.queue = this.queue
+      .then(step)
+      .catch((error: unknown) => this.close(messageOf(error)))
+      .finally(() => {
+        if (--this.queued === 0 && this.webSocket.isPaused) this.webSocket.resume();
+      });
+  }
+
+  private async receive(data: Buffer): Promise<void> {
+    for (const record of this.state === "closed" ? [] : this.splitter.push(data)) {
+      if (this.state === "open") await this.handle(parseMessage(record));
+      else if (this.state === "handshake") this.greet(record);
+      else return;
     }
   }
 
@@ -95,13 +114,13 @@ export class Link implements Caller {
     this.send({});
   }
 
-  private handle(message: HubMessage): void {
+  private async handle(message: HubMessage): Promise<void> {
     if (message.kind === "close") this.close();
     if (message.kind !== "call") return;
     const { id: invocationId, target, args, wantsStream } = message;
     try {
       if (wantsStream) throw new Refusal(400, "This hub has no streaming methods. Use invoke.");
-      const result = invoke(target, args, this.recorder, this) ?? null;
+      const result = (await invoke(target, args, this.parts.store, this)) ?? null;
       if (invocationId !== null) this.send({ type: TYPE.completion, invocationId, result });
     } catch (error) {
       // Going on would let the next batch skip these lines for good: the client must ask again where to resume.
@@ -112,24 +131,24 @@ export class Link implements Caller {
 
   private send(message: object): void {
     if (this.state === "closed") return;
-    if (this.webSocket.bufferedAmount <= this.recorder.limits.unreadBytes) this.webSocket.send(frame(message));
+    if (this.webSocket.bufferedAmount <= this.parts.limits.unreadBytes) this.webSocket.send(frame(message));
     else this.close("The client does not read its answers.");
   }
 
-  private finish(): void {
+  private async finish(): Promise<void> {
     this.state = "closed";
-    for (const name of this.watchers.keys()) this.release(name);
+    for (const name of this.watchers.keys()) await this.release(name);
   }
 
-  private release(name: string): void {
+  private async release(name: string): Promise<void> {
     const watcher = this.watchers.get(name);
     if (!watcher) return;
     this.watchers.delete(name);
-    this.recorder.watchers.leave(watcher);
+    this.parts.watchers.leave(watcher);
     try {
-      this.recorder.heard(watcher.sessionId);
+      await this.parts.store.recordSignOfLife(watcher.sessionId);
     } catch (error) {
-      this.recorder.log(`Could not note that a watcher left: ${messageOf(error)}`);
+      this.parts.log(`Could not note that a watcher left: ${messageOf(error)}`);
     }
   }
 }

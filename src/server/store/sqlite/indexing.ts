@@ -7,8 +7,9 @@ import { storable } from "../../requests.ts";
 import { activityAfter, activityAfterSubagent } from "../activity.ts";
 import type { Passage } from "../passages.ts";
 import { passagesOf } from "../passages.ts";
+import { TITLE_RANK } from "../store.ts";
 import { readChunk } from "./lines.ts";
-import { setTitle, TITLE_RANK } from "./sessions.ts";
+import { setTitle } from "./sessions.ts";
 
 const STEP_BYTES = 24 * 1024;
 

@@ -1,17 +1,7 @@
 import type { Database } from "../../../base/database.ts";
 import { readGap } from "../../gaps.ts";
 import type { ReceivedBatch } from "../../requests.ts";
-
-export interface Stream {
-  id: number;
-  /** -1 before the first line. */
-  lastLine: number;
-}
-
-export interface StoredLine {
-  number: number;
-  body: Buffer;
-}
+import type { Direction, StoredLine, Stream } from "../store.ts";
 
 export function streamRow(db: Database, session: number, agentId: string | null): Stream | undefined {
   const sql = "SELECT id, last_line AS lastLine FROM streams WHERE session = ? AND agent_id = ?";
@@ -24,6 +14,11 @@ export function ensureStream(db: Database, session: number, agentId: string | nu
   const afterLine = streamRow(db, session, null)?.lastLine ?? -1;
   db.run("INSERT INTO streams (session, agent_id, after_line) VALUES (?, ?, ?)", session, agentId ?? "", afterLine);
   return streamRow(db, session, agentId) as Stream;
+}
+
+export function describeSubagent(db: Database, stream: Stream, agentType: string | null, isStopped: boolean): void {
+  const sql = "UPDATE streams SET agent_type = coalesce(?, agent_type), is_stopped = ? WHERE id = ?";
+  db.run(sql, agentType, Number(isStopped), stream.id);
 }
 
 /** Stores the lines above the highest number so far, and returns how many those were. */
@@ -46,12 +41,12 @@ export function appendLines(db: Database, stream: Stream, { lines, line_numbers 
   return stored;
 }
 
-const DIRECTIONS = { after: "number > ? ORDER BY number", before: "number < ? ORDER BY number DESC" };
+const DIRECTIONS: Record<Direction, string> = {
+  after: "number > ? ORDER BY number",
+  before: "number < ? ORDER BY number DESC",
+};
 const MAX_CHUNK_LINES = 128;
 
-export type Direction = keyof typeof DIRECTIONS;
-
-/** The lines next to `line`, nearest first: about `maxBytes` of them, but at least one if there is any. */
 export function readChunk(db: Database, stream: number, way: Direction, line: number, maxBytes: number): StoredLine[] {
   const from = `FROM lines WHERE stream = ? AND ${DIRECTIONS[way]} LIMIT ?`;
   let count = 0;

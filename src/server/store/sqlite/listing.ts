@@ -1,3 +1,4 @@
+import type { Database } from "../../../base/database.ts";
 import type {
   GapView,
   LiveActivity,
@@ -8,15 +9,8 @@ import type {
 } from "../../../protocol/views.ts";
 import { FORMATS } from "../../../vendors/formats.ts";
 import type { VendorName } from "../../../vendors/names.ts";
-import type { Recorder } from "../../lifecycle.ts";
+import type { Filter, Presence } from "../store.ts";
 import { describeMatch, findPassages, termsOf } from "./search.ts";
-
-export interface Filter {
-  query: string;
-  vendor: VendorName | null;
-  state: "active" | "lost" | "ended" | null;
-  limit: number;
-}
 
 const MAX_LISTED_GAPS = 100;
 
@@ -31,19 +25,17 @@ interface Standing {
   seenAt: number;
 }
 
-function stateOf({ watchers, limits, now }: Recorder, { id, isOpen, seenAt }: Standing): NonNullable<Filter["state"]> {
+function stateOf({ watched, silentSince }: Presence, { id, isOpen, seenAt }: Standing): NonNullable<Filter["state"]> {
   if (!isOpen) return "ended";
-  return !watchers.isWatched(id) && now() - seenAt >= limits.lostAfterMs ? "lost" : "active";
+  return !watched.has(id) && seenAt <= silentSince ? "lost" : "active";
 }
 
-/** Live sessions first, then the latest first. The order does not change while a session streams. */
-export function listSessions(recorder: Recorder, { query, vendor, state, limit }: Filter): SessionView[] {
-  const { db } = recorder;
+export function listSessions(db: Database, { query, vendor, state, limit }: Filter, presence: Presence): SessionView[] {
   const terms = termsOf(query);
   const passages = findPassages(db, terms);
   const needles = (terms.length > 0 ? terms : [query.trim()]).map((term) => term.toLowerCase());
   const isNamed = (names: string): boolean => needles.every((needle) => names.toLowerCase().includes(needle));
-  const isLive = (row: Standing): number => Number(stateOf(recorder, row) === "active");
+  const isLive = (row: Standing): number => Number(stateOf(presence, row) === "active");
   // With no search, only open sessions and the latest ended ones can make the list.
   const candidates = query.trim() === "" && Number.isFinite(limit) ? limit : null;
   return db
@@ -56,13 +48,16 @@ export function listSessions(recorder: Recorder, { query, vendor, state, limit }
       vendor,
       candidates,
     )
-    .filter((row) => state === null || stateOf(recorder, row) === state)
+    .filter((row) => state === null || stateOf(presence, row) === state)
     .filter(({ key, id, names }) => passages.has(key) || isNamed(names) || isIdPrefix(query, id))
     .sort((a, b) => isLive(b) - isLive(a) || b.changedAt - a.changedAt)
     .slice(0, limit)
     .map(({ key }) => {
       const passage = passages.get(key);
-      return { ...viewOf(recorder, key), ...(passage !== undefined && { match: describeMatch(db, passage, terms) }) };
+      return {
+        ...viewOf(db, key, presence),
+        ...(passage !== undefined && { match: describeMatch(db, passage, terms) }),
+      };
     });
 }
 
@@ -71,9 +66,9 @@ function isIdPrefix(query: string, id: string): boolean {
   return prefix.length >= 6 && id.startsWith(prefix);
 }
 
-function viewOf(recorder: Recorder, session: number): SessionView {
+function viewOf(db: Database, session: number, presence: Presence): SessionView {
   type Row = Omit<SessionView, "agent" | "status" | "lost"> & Standing & { vendor: VendorName; activity: LiveActivity };
-  const { id, isOpen, seenAt, ...row } = recorder.db.get<Row>(
+  const { id, isOpen, seenAt, ...row } = db.get<Row>(
     `SELECT sessions.id AS session_id, vendor, title, activity, waiting_for, end_reason, end_detail,
        (SELECT summary FROM runs WHERE session = key AND summary NOT NULL ORDER BY id DESC) AS summary,
        repository, branch, user, cwd, model,
@@ -84,7 +79,7 @@ function viewOf(recorder: Recorder, session: number): SessionView {
      FROM ${WITH_LATEST_RUN} WHERE key = ?`,
     session,
   ) as Row;
-  const state = stateOf(recorder, { id, isOpen, seenAt });
+  const state = stateOf(presence, { id, isOpen, seenAt });
   const activity = state === "active" ? row.activity : null;
   return {
     ...row,
@@ -96,9 +91,8 @@ function viewOf(recorder: Recorder, session: number): SessionView {
   };
 }
 
-export function describeSession(recorder: Recorder, session: number): SessionDetail {
-  const { db } = recorder;
-  const view = viewOf(recorder, session);
+export function describeSession(db: Database, session: number, presence: Presence): SessionDetail {
+  const view = viewOf(db, session, presence);
   const runs = db.all<RunView>(
     `SELECT ${iso(STARTED_AT)} AS started_at, source, ${iso(ENDED_AT)} AS ended_at, end_reason, end_detail,
        summary, summary_model FROM runs WHERE session = ? ORDER BY id`,

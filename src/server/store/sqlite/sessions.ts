@@ -2,6 +2,7 @@ import type { Database } from "../../../base/database.ts";
 import type { LiveActivity } from "../../../protocol/views.ts";
 import { DEFAULT_VENDOR, type VendorName } from "../../../vendors/names.ts";
 import type { RepositoryFacts } from "../../requests.ts";
+import type { TitleRank } from "../store.ts";
 
 export interface SessionRow {
   key: number;
@@ -15,9 +16,6 @@ export interface Facts {
   model?: string | null;
   repository?: RepositoryFacts | null;
 }
-
-/** A title never replaces one of a higher rank. */
-export const TITLE_RANK = { guessed: 1, first: 2, better: 3 } as const;
 
 export function sessionRow(db: Database, id: string): SessionRow | undefined {
   return db.get<SessionRow>("SELECT key, vendor, seen_at AS seenAt FROM sessions WHERE id = ?", id);
@@ -48,7 +46,7 @@ export function noteSeen(db: Database, id: string, now: number): void {
   db.run("UPDATE sessions SET seen_at = ? WHERE id = ?", now, id);
 }
 
-export function setTitle(db: Database, session: number, title: string, rank: number): void {
+export function setTitle(db: Database, session: number, title: string, rank: TitleRank): void {
   if (title.trim() === "") return;
   db.run("UPDATE sessions SET title = ?2, title_rank = ?3 WHERE key = ?1 AND title_rank <= ?3", session, title, rank);
 }

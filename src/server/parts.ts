@@ -1,0 +1,17 @@
+import type { Log } from "../base/log.ts";
+import type { Changes } from "./changes.ts";
+import type { Lifecycle } from "./lifecycle.ts";
+import type { Limits } from "./limits.ts";
+import type { Store } from "./store/store.ts";
+import type { Watchers } from "./watchers.ts";
+
+/** What routes and the hub work with. */
+export interface ServerParts {
+  store: Store;
+  lifecycle: Lifecycle;
+  watchers: Watchers;
+  changes: Changes;
+  limits: Limits;
+  now(): number;
+  log: Log;
+}

@@ -1,0 +1,94 @@
+import type { Log } from "../../base/log.ts";
+import type { LiveActivity, RecapItem, SessionDetail, SessionView } from "../../protocol/views.ts";
+import type { VendorName } from "../../vendors/names.ts";
+import type { ReceivedBatch, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../requests.ts";
+
+/**
+ * All that the server keeps. Routes and the hub know nothing else of storage; test/server/store/contract.ts says what
+ * an implementation must do. A write resolves only once it is committed, and one that rejects has changed nothing.
+ */
+export interface Store {
+  // Whichever of these comes first creates the session, with an open run.
+  recordStart(start: SessionStart, vendor: VendorName): Promise<void>;
+  /** Resolves to whether the run that the end names still lacks its summary. Flushed to the disk. */
+  recordEnd(end: SessionEnd, vendor: VendorName): Promise<boolean>;
+  /** Keeps the lines above the stream's highest number so far, and resolves to how many those were. */
+  appendLines(batch: ReceivedBatch): Promise<number>;
+  recordSubagent(event: SubagentEvent, isStopped: boolean): Promise<void>;
+  recordTitle(sessionId: string, title: string, rank: TitleRank): Promise<void>;
+
+  // These leave an unknown session unknown.
+  /** False if there is no such session. Flushed to the disk. */
+  recordSummary(summary: WhatsDone): Promise<boolean>;
+  /** A sign of life from a session's machine, with what the agent is doing if the sign says so. */
+  recordSignOfLife(sessionId: string, activity?: LiveActivity | null, waitingFor?: string | null): Promise<void>;
+  /** A sign of life for each, which changes nothing that a reader sees while they are watched. */
+  recordWatched(sessionIds: Iterable<string>): Promise<void>;
+  /** False if there is no such session. It is hidden at once, and then erased from the store's files. */
+  deleteSession(sessionId: string): Promise<boolean>;
+  /** Resolves to how many there were. */
+  deleteSeenBefore(time: number): Promise<number>;
+
+  /** Whether this end would close a run that is open now, or that it would create. */
+  wouldClose(end: SessionEnd): Promise<boolean>;
+  /** Null if there is no such session. */
+  vendorOf(sessionId: string): Promise<VendorName | null>;
+  /** The session's own stream if `agentId` is null. Null if there is no such session or subagent. */
+  findStream(sessionId: string, agentId: string | null): Promise<Stream | null>;
+  /** The lines next to `line`, nearest first: about `maxBytes` of them, but at least one if there is any. */
+  readLines(stream: Stream, way: Direction, line: number, maxBytes: number): Promise<StoredLine[]>;
+  hasLines(stream: Stream, way: Direction, line: number): Promise<boolean>;
+  /** Recap, search, activity and a guessed title are derived after a batch is acknowledged. Waits at most `waitMs`. */
+  waitUntilIndexed(stream: Stream, waitMs: number): Promise<void>;
+  /** Oldest first, a few at a time. */
+  readRecap(stream: Stream): AsyncIterable<RecapItem[]>;
+  /** Live sessions first, then the latest first. The order does not change while a session streams. */
+  listSessions(filter: Filter, presence: Presence): Promise<SessionView[]>;
+  describeSession(sessionId: string, presence: Presence): Promise<SessionDetail | null>;
+
+  /** Rejects if the store cannot be read. */
+  checkHealth(): Promise<void>;
+  /** Unfinished indexing and erasing go on when the store is next opened. */
+  close(): Promise<void>;
+}
+
+export interface StoreOptions {
+  now(): number;
+  log: Log;
+  /** What a reader sees of this session may have changed. */
+  onChange(sessionId: string): void;
+}
+
+export type OpenStore = (options: StoreOptions) => Promise<Store>;
+
+/** One transcript. Its `id` is never used again, so a reader of a deleted session cannot stray into another. */
+export interface Stream {
+  id: number;
+  /** -1 before the first line. */
+  lastLine: number;
+}
+
+export interface StoredLine {
+  number: number;
+  body: Buffer;
+}
+
+export type Direction = "before" | "after";
+
+/** A title never replaces one of a higher rank. */
+export const TITLE_RANK = { guessed: 1, first: 2, better: 3 } as const;
+
+export type TitleRank = (typeof TITLE_RANK)[keyof typeof TITLE_RANK];
+
+export interface Filter {
+  query: string;
+  vendor: VendorName | null;
+  state: "active" | "lost" | "ended" | null;
+  limit: number;
+}
+
+/** An open session is lost if it is not `watched`, and its last sign of life was at `silentSince` or earlier. */
+export interface Presence {
+  watched: { has(sessionId: string): boolean };
+  silentSince: number;
+}

@@ -1,0 +1,358 @@
+import { describe, expect } from "vitest";
+import { gapMarker } from "../../../src/protocol/wire.ts";
+import { type OpenStore, type Store, TITLE_RANK } from "../../../src/server/store/store.ts";
+import type { Sandbox } from "../../support/sandbox.ts";
+import { test as base } from "../../support/test.ts";
+import { batchOf, ID, OTHER_ID, prompt, reply, toolCall, toolResult } from "../support.ts";
+
+const NOBODY_LOST = { watched: new Set(), silentSince: Number.NEGATIVE_INFINITY };
+const EVERYTHING = { query: "", vendor: null, state: null, limit: Number.POSITIVE_INFINITY };
+const iso = (time: number) => new Date(time).toISOString();
+
+/** A store with a clock that the test sets, and shorthand for its calls. */
+class Subject {
+  store: Store;
+  now = 1_000_000;
+  changed: string[] = [];
+
+  constructor(private openStore: OpenStore) {}
+
+  async open() {
+    this.store = await this.openStore({ now: () => this.now, log: () => {}, onChange: (id) => this.changed.push(id) });
+  }
+
+  start = (started_at, more = {}) => this.store.recordStart({ session_id: ID, started_at, ...more }, "claude");
+  end = (ended_at, more = {}) => this.store.recordEnd({ session_id: ID, ended_at, reason: "clear", ...more }, "claude");
+  send = (lines, first = 0, more = {}) => this.store.appendLines(batchOf(lines, first, more));
+  session = (id = ID) => this.store.describeSession(id, NOBODY_LOST);
+  list = (filter = {}, presence = NOBODY_LOST) => this.store.listSessions({ ...EVERYTHING, ...filter }, presence);
+  ids = async (filter = {}, presence = NOBODY_LOST) => (await this.list(filter, presence)).map((row) => row.session_id);
+
+  async indexed(id = ID) {
+    const stream = await this.store.findStream(id, null);
+    await this.store.waitUntilIndexed(stream, 30_000);
+    return stream;
+  }
+
+  async lines(agentId = null) {
+    const stream = await this.store.findStream(ID, agentId);
+    const lines = [];
+    for (;;) {
+      const more = await this.store.readLines(stream, "after", lines.at(-1)?.[0] ?? -1, 1024);
+      if (more.length === 0) return lines;
+      lines.push(...more.map(({ number, body }) => [number, body.toString()]));
+    }
+  }
+
+  async recap() {
+    const items = [];
+    for await (const some of this.store.readRecap(await this.indexed())) items.push(...some);
+    return items.map(({ type, content }) => [type, content]);
+  }
+}
+
+/** What every `Store` must do. `storeIn` gives an empty store, which has the same data each time that it is opened. */
+export function describeStore(name: string, storeIn: (box: Sandbox) => OpenStore | Promise<OpenStore>) {
+  const test = base.extend<{ subject: Subject }>({
+    subject: async ({ box }, use) => {
+      const subject = new Subject(await storeIn(box));
+      await subject.open();
+      await use(subject);
+      await subject.store.close();
+    },
+  });
+
+  describe(`${name}: sessions`, () => {
+    test("an unknown one is null, and only a start, an end, lines, a subagent or a title creates it", async ({
+      subject,
+    }) => {
+      const { store } = subject;
+      await store.checkHealth();
+      await store.recordSignOfLife(ID, "idle");
+      await store.recordWatched([ID]);
+      expect([await store.recordSummary({ session_id: ID, content: "x" }), await store.deleteSession(ID)]).toEqual([
+        false,
+        false,
+      ]);
+      expect([await store.vendorOf(ID), await store.findStream(ID, null), await subject.session()]).toEqual([
+        null,
+        null,
+        null,
+      ]);
+      await subject.start(1, { session_id: "a" });
+      await subject.end(1, { session_id: "b" });
+      await subject.send(["x"], 0, { session_id: "c", vendor: "codex" });
+      await store.recordSubagent({ session_id: "d", agent_id: "s" }, false);
+      await store.recordTitle("e", "Title", TITLE_RANK.first);
+      expect((await subject.ids()).sort()).toEqual(["a", "b", "c", "d", "e"]);
+      expect([await store.vendorOf("c"), await store.vendorOf("e")]).toEqual(["codex", "claude"]);
+    });
+
+    test("facts accumulate, and a missing one erases nothing", async ({ subject }) => {
+      const repository = { owner: "acme", repo_name: "api", branch: "main", user_name: "dev" };
+      await subject.start(1, { cwd: "/work", model: "m", repository });
+      await subject.send(["x"], 0, { repository: { branch: "fix" } });
+      await subject.end(2);
+      expect(await subject.session()).toMatchObject({
+        agent: "Claude Code",
+        cwd: "/work",
+        model: "m",
+        repository: "acme/api",
+        branch: "fix",
+        user: "dev",
+        lines: 1,
+        last_seen_at: iso(subject.now),
+        resume_command: "claude --resume 5d82df9f-da2f-4a60-861c-1c2eb661679a",
+      });
+    });
+
+    test("a title gives way only to one of its own rank or higher", async ({ subject }) => {
+      const titleAfter = async (title, rank) => {
+        await subject.store.recordTitle(ID, title, rank);
+        return (await subject.session()).title;
+      };
+      await subject.send([prompt("Guessed\nsecond line")]);
+      await subject.indexed();
+      expect(await titleAfter(" ", TITLE_RANK.better)).toBe("Guessed");
+      expect(await titleAfter("First", TITLE_RANK.first)).toBe("First");
+      expect(await titleAfter("Better", TITLE_RANK.better)).toBe("Better");
+      expect(await titleAfter("First", TITLE_RANK.first)).toBe("Better");
+      expect(await titleAfter("Renamed", TITLE_RANK.better)).toBe("Renamed");
+    });
+
+    test("what a hook says of activity stands until a later line says otherwise", async ({ subject }) => {
+      await subject.send([prompt("Go"), toolCall("1", "Bash", {})]);
+      await subject.store.recordSignOfLife(ID, "waiting", "May I?");
+      await subject.indexed();
+      expect(await subject.session()).toMatchObject({ activity: "waiting", waiting_for: "May I?" });
+      await subject.send([toolResult("1", "ok")], 2);
+      await subject.indexed();
+      expect(await subject.session()).toMatchObject({ activity: "working", waiting_for: null });
+    });
+
+    test("every change is announced", async ({ subject }) => {
+      const { store } = subject;
+      const changes = [
+        () => subject.start(1),
+        () => subject.send(["x"]),
+        () => store.recordTitle(ID, "Title", TITLE_RANK.first),
+        () => store.recordSubagent({ session_id: ID, agent_id: "s" }, false),
+        () => store.recordSignOfLife(ID, "idle"),
+        () => subject.end(2),
+        () => store.recordSummary({ session_id: ID, content: "Done" }),
+        () => store.deleteSession(ID),
+      ];
+      for (const change of changes) {
+        subject.changed.length = 0;
+        await change();
+        expect(new Set(subject.changed), String(change)).toEqual(new Set([ID]));
+      }
+    });
+  });
+
+  describe(`${name}: runs`, () => {
+    test("repeated starts and ends change nothing, and a run's first end stands", async ({ subject }) => {
+      for (const _ of [1, 2]) {
+        await subject.start(10);
+        await subject.end(20);
+        await subject.start(30);
+      }
+      await subject.end(21, { reason: "other" });
+      expect(await subject.session()).toMatchObject({
+        status: "active",
+        runs: [
+          { started_at: iso(10), ended_at: iso(20), end_reason: "clear" },
+          { started_at: iso(30), ended_at: null },
+        ],
+      });
+    });
+
+    test("an end would close only the open run that it belongs to", async ({ subject }) => {
+      const closes = (ended_at) => subject.store.wouldClose({ session_id: ID, ended_at });
+      expect(await closes(20)).toBe(true);
+      await subject.start(10);
+      await subject.start(30);
+      expect([await closes(20), await closes(40), await closes(null)]).toEqual([false, true, true]);
+      await subject.end(40);
+      expect(await closes(40)).toBe(false);
+    });
+
+    test("an end asks for a summary until its own run has one", async ({ subject }) => {
+      await subject.start(10);
+      await subject.store.recordSummary({ session_id: ID, content: "Too early" });
+      expect([await subject.end(20), await subject.end(20)]).toEqual([true, true]);
+      await subject.start(30);
+      await subject.end(40);
+      expect(await subject.store.recordSummary({ session_id: ID, content: "First", model: "m", ended_at: 20 })).toBe(
+        true,
+      );
+      expect([await subject.end(20), await subject.end(40)]).toEqual([false, true]);
+      expect((await subject.session()).runs).toMatchObject([
+        { summary: "First", summary_model: "m" },
+        { summary: null },
+      ]);
+    });
+
+    test("an end stops the subagents", async ({ subject }) => {
+      await subject.send(["a", "b"]);
+      await subject.store.recordSubagent({ session_id: ID, agent_id: "s", agent_type: "Explore" }, false);
+      const subagent = { agent_id: "s", agent_type: "Explore", after_line: 1, lines: 0 };
+      expect((await subject.session()).subagents).toEqual([{ ...subagent, stopped: false }]);
+      await subject.end(1);
+      expect((await subject.session()).subagents).toEqual([{ ...subagent, stopped: true }]);
+    });
+  });
+
+  describe(`${name}: lines`, () => {
+    test("come back byte for byte, in a stream for each subagent", async ({ subject }) => {
+      const lines = ["nul\0inside", "\ufeffbom\rand\u2028", " 日本語 🙂 ", "'); --", "x".repeat(300_000)];
+      await subject.send(lines);
+      await subject.send(["own"], 0, { agent_id: "s" });
+      expect([await subject.lines(), await subject.lines("s")]).toEqual([[...lines.entries()], [[0, "own"]]]);
+      expect(await subject.store.findStream(ID, "other")).toBeNull();
+    });
+
+    test("at or below the highest number are dropped, and a blank one only uses its number", async ({ subject }) => {
+      await subject.start(1);
+      expect((await subject.store.findStream(ID, null)).lastLine).toBe(-1);
+      expect([await subject.send(["a", "b"], 3), await subject.send(["late", "again", "c", ""], 3)]).toEqual([2, 1]);
+      expect(await subject.lines()).toEqual([
+        [3, "a"],
+        [4, "b"],
+        [5, "c"],
+      ]);
+      expect((await subject.store.findStream(ID, null)).lastLine).toBe(6);
+    });
+
+    test("sent several times at once, to a session that is new, are kept once", async ({ subject }) => {
+      const counts = await Promise.all([1, 2, 3, 4].map(() => subject.send(["a", "b"])));
+      expect(counts.sort()).toEqual([0, 0, 0, 2]);
+      expect(await subject.list()).toMatchObject([{ lines: 2 }]);
+    });
+
+    test("are read in either direction, within a size but never none", async ({ subject }) => {
+      await subject.send(["a", "b", "c", "d"].map((letter) => letter.repeat(100)));
+      const stream = await subject.store.findStream(ID, null);
+      const numbers = async (...args) => (await subject.store.readLines(stream, ...args)).map(({ number }) => number);
+      expect([await numbers("after", 0, 250), await numbers("before", 3, 250), await numbers("after", 2, 1)]).toEqual([
+        [1, 2],
+        [2, 1],
+        [3],
+      ]);
+      const sides = [
+        ["before", 0],
+        ["before", 1],
+        ["after", 2],
+        ["after", 3],
+      ];
+      expect(await Promise.all(sides.map((side) => subject.store.hasLines(stream, ...side)))).toEqual([
+        false,
+        true,
+        true,
+        false,
+      ]);
+    });
+
+    test("that are gap markers are counted once", async ({ subject }) => {
+      for (const _ of [1, 2]) await subject.send(["a", gapMarker("oversize", 17)]);
+      expect(await subject.session()).toMatchObject({
+        gaps: 1,
+        gap_list: [{ agent_id: null, line: 1, cause: "oversize", bytes: 17 }],
+      });
+    });
+
+    test("give a recap in order, which ends with the latest summary", async ({ subject }) => {
+      const prompts = Array.from({ length: 100 }, (_, n) => `prompt ${n}`);
+      await subject.send([...prompts.map(prompt), toolCall("1", "Edit", { file_path: "a.ts" }), reply("Fixed")]);
+      await subject.indexed();
+      for (const content of ["Draft", "Done"]) await subject.store.recordSummary({ session_id: ID, content });
+      expect(await subject.recap()).toEqual([
+        ...prompts.map((text) => ["user_prompt", text]),
+        ["edit", "a.ts"],
+        ["assistant_text", "Fixed"],
+        ["whats_done", "Done"],
+      ]);
+    });
+
+    test("outlast the store's closing, and are indexed when it is next opened", async ({ subject }) => {
+      await subject.send([prompt("Go"), reply("Gone")]);
+      await subject.end(1);
+      await subject.store.close();
+      await subject.open();
+      expect(await subject.recap()).toEqual([
+        ["user_prompt", "Go"],
+        ["assistant_text", "Gone"],
+      ]);
+      expect(await subject.session()).toMatchObject({ status: "ended", lines: 2 });
+    });
+  });
+
+  describe(`${name}: the list`, () => {
+    test("has live sessions first, and calls a silent one lost unless it is watched", async ({ subject }) => {
+      for (const session_id of ["silent", "watched", "heard"]) await subject.start(1, { session_id });
+      const presence = { watched: new Set(["watched"]), silentSince: subject.now };
+      for (const session_id of ["older", "newer"]) {
+        subject.now++;
+        await subject.end(1, { session_id });
+      }
+      await subject.store.recordSignOfLife("heard");
+      expect(await subject.ids({}, presence)).toEqual(["heard", "watched", "newer", "older", "silent"]);
+      expect(await subject.ids({ limit: 3 }, presence)).toEqual(["heard", "watched", "newer"]);
+      expect(await subject.list({ state: "lost" }, presence)).toMatchObject([
+        { session_id: "silent", status: "active", lost: true, activity: null },
+      ]);
+      expect([
+        await subject.ids({ state: "ended", limit: 1 }, presence),
+        await subject.ids({ vendor: "codex" }),
+      ]).toEqual([["newer"], []]);
+    });
+
+    test("is searched by the beginnings of words, in any case and accents, and takes any text as text", async ({
+      subject,
+    }) => {
+      await subject.send([
+        prompt("Repair the Café uploader"),
+        reply("データベースを直した"),
+        toolResult("1", "haystack"),
+      ]);
+      await subject.start(1, { session_id: OTHER_ID, repository: { owner: "acme", repo_name: "shop" } });
+      await subject.indexed();
+      for (const query of ["CAFE upload", '"the café"', "ベース", "5d82df9f-da"])
+        expect(await subject.ids({ query }), query).toEqual([ID]);
+      for (const query of ["haystack", '"uploader the"', "repair OR nothing", "%", "'; --"])
+        expect(await subject.ids({ query }), query).toEqual([]);
+      expect(await subject.ids({ query: "acme/shop" })).toEqual([OTHER_ID]);
+      expect((await subject.list({ query: "upload" }))[0].match).toMatchObject({
+        type: "user_prompt",
+        line: 0,
+        found: "upload",
+        after: "er",
+      });
+    });
+  });
+
+  describe(`${name}: deleting`, () => {
+    test("leaves nothing of a session, and its old stream never reads a new one's lines", async ({ subject }) => {
+      await subject.send([prompt("bystander")], 0, { session_id: OTHER_ID });
+      await subject.send([prompt("zanzibar")]);
+      const stream = await subject.indexed();
+      expect(await subject.store.deleteSession(ID)).toBe(true);
+      expect([await subject.session(), await subject.ids(), await subject.ids({ query: "zanzibar" })]).toEqual([
+        null,
+        [OTHER_ID],
+        [],
+      ]);
+      await subject.send(["x", "y"], 0, { session_id: "new" });
+      expect(await subject.store.readLines(stream, "after", 0, 1024)).toEqual([]);
+    });
+
+    test("by age goes by the last sign of life", async ({ subject }) => {
+      for (const session_id of ["old", "watched", "heard"]) await subject.start(1, { session_id });
+      subject.now += 100;
+      await subject.store.recordWatched(["watched"]);
+      await subject.store.recordSignOfLife("heard");
+      expect(await subject.store.deleteSeenBefore(subject.now)).toBe(1);
+      expect((await subject.ids()).sort()).toEqual(["heard", "watched"]);
+    });
+  });
+}
