@@ -1,5 +1,6 @@
 import { closeSync, constants, existsSync, openSync, statSync } from "node:fs";
-import { EXIT, Failure, messageOf } from "./errors.ts";
+import { DatabaseFailure, explain, isBusy } from "./database-errors.ts";
+import { Failure } from "./errors.ts";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "./sqlite.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
@@ -83,7 +84,7 @@ export class Database {
   /** Reads the whole file, and fails if any of it is damaged. */
   checkIntegrity(): void {
     const damage = this.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
-    if (damage !== "ok") throw corrupt(this.path, String(damage));
+    if (damage !== "ok") throw new DatabaseFailure(this.path, "corrupt", String(damage));
   }
 
   close(): void {
@@ -142,26 +143,4 @@ export class Database {
 
 function inodeOf(path: string): number | undefined {
   return statSync(path, { throwIfNoEntry: false })?.ino;
-}
-
-export class DiskFull extends Failure {}
-
-export function isBusy(error: unknown): boolean {
-  return error instanceof Failure && error.exitCode === EXIT.tryLater;
-}
-
-function explain(path: string, error: unknown): Failure {
-  const cause = messageOf(error);
-  if (/locked|busy/i.test(cause)) {
-    return new Failure(`${path} is locked by another process. Try again in a moment.`, EXIT.tryLater);
-  }
-  if (/malformed|not a database/i.test(cause)) return corrupt(path, cause);
-  if (/disk is full|ENOSPC|disk I\/O/i.test(cause)) {
-    return new DiskFull(`Cannot write ${path}: the disk is full or failing (${cause}). Free some space and try again.`);
-  }
-  return new Failure(`Cannot use ${path}: ${cause}. Check the file and its folder's permissions.`);
-}
-
-function corrupt(path: string, cause: string): Failure {
-  return new Failure(`${path} is corrupt (${cause}). Move it aside, with its -wal and -shm files, to start afresh.`);
 }

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { isBusy } from "./database-errors.ts";
 import { Failure, messageOf } from "./errors.ts";
 import { ensureFolder } from "./home.ts";
 import { DatabaseSync } from "./sqlite.ts";
@@ -21,7 +22,7 @@ export function tryLock(name: string, waitMs: number = 0): Lock | null {
     handle.exec("PRAGMA journal_mode = MEMORY; BEGIN IMMEDIATE");
   } catch (error) {
     handle.close();
-    if (/locked|busy/i.test(messageOf(error))) return null;
+    if (isBusy(error)) return null;
     throw new Failure(`Cannot lock ${path}: ${messageOf(error)}. Delete that file and try again.`);
   }
   held.add(handle);

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Database, isBusy } from "../base/database.ts";
+import type { Database } from "../base/database.ts";
+import { isBusy } from "../base/database-errors.ts";
 import { ownIdentity } from "../process/probe.ts";
 import { hasOtherOwner } from "../sessions/inspect/ownership.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";

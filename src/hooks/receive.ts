@@ -1,4 +1,5 @@
-import { type Database, isBusy } from "../base/database.ts";
+import type { Database } from "../base/database.ts";
+import { isBusy } from "../base/database-errors.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { startRecovery } from "../process/background.ts";

@@ -1,4 +1,5 @@
-import { type Database, DiskFull, isBusy } from "../base/database.ts";
+import type { Database } from "../base/database.ts";
+import { faultOf, isBusy } from "../base/database-errors.ts";
 import { messageOf } from "../base/errors.ts";
 import { type Lock, tryLock } from "../base/lock.ts";
 import { Wakeup } from "../base/wakeup.ts";
@@ -63,7 +64,7 @@ export async function recover(mode: RecoveryMode, services: DeliveryServices): P
       } catch (error) {
         // With nobody to tell, a full disk is waited out too. A database that will not open for another cause is not.
         const mayPass =
-          isBusy(error) || (mode === "background" && (recovered !== undefined || error instanceof DiskFull));
+          isBusy(error) || (mode === "background" && (recovered !== undefined || faultOf(error) === "full"));
         if (!mayPass || !isPatient()) throw error;
         log(messageOf(error));
       }

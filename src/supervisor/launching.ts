@@ -1,4 +1,4 @@
-import { isBusy } from "../base/database.ts";
+import { isBusy } from "../base/database-errors.ts";
 import { Failure, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { whyUnrecorded } from "../config/exclusion.ts";

@@ -87,7 +87,7 @@ export class LaunchPane {
         await this.tmux.run([...options, ...commands]);
         break;
       } catch (error) {
-        if (messageOf(error).includes("duplicate session")) break;
+        if (messageOf(error).startsWith("tmux failed: duplicate session")) break;
         // The server that we reached was just leaving with its last session.
         if (!(error instanceof Absent) || attempts >= OPEN_ATTEMPTS) throw error;
       }

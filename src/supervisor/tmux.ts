@@ -9,9 +9,9 @@ const OLDEST = { major: 3, minor: 2 };
 const HOW_TO_INSTALL =
   "Managed sessions need tmux 3.2 or later. Install it with `sudo apt install tmux`, `sudo dnf install tmux` or " +
   "`brew install tmux`. Recording works without it.";
-/** The server exits with its last session, so its absence is an answer and no error. */
+/** The server exits with its last session, so its absence is an answer and no error. A path may follow these words. */
 const ABSENT =
-  /no server running|server exited|lost server|no current target|can't find (session|pane|window)|error connecting.*No such file/;
+  /^(no server running|server exited|lost server|no current target|can't find (session|pane|window)|error connecting.*\(No such file[^()/]*\)$)/m;
 
 /** What was asked about does not exist. */
 export class Absent extends Failure {}
