@@ -1,6 +1,6 @@
 import { closeSync, constants, existsSync, openSync, statSync } from "node:fs";
 import { DatabaseFailure, explain, isBusy } from "./database-errors.ts";
-import { Failure } from "./errors.ts";
+import { attempt, Failure } from "./errors.ts";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "./sqlite.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
@@ -19,7 +19,8 @@ export class Database {
   private readonly handle: DatabaseSyncInstance;
   private readonly statements = new Map<string, StatementSyncInstance>();
   private readonly inode: number | undefined;
-  private inTransaction = false;
+  /** Null outside a transaction. */
+  private whenCommitted: (() => void)[] | null = null;
 
   constructor(path: string, { migrations, busyTimeoutMs }: DatabaseOptions) {
     this.path = path;
@@ -57,19 +58,30 @@ export class Database {
 
   /** `work` is synchronous, so no transaction can span a wait. A nested call joins the outer transaction. */
   transaction<Result>(work: () => Result): Result {
-    if (this.inTransaction) return work();
+    if (this.whenCommitted) return work();
     this.exec("BEGIN IMMEDIATE");
-    this.inTransaction = true;
+    const effects: (() => void)[] = [];
+    this.whenCommitted = effects;
+    let result: Result;
     try {
-      const result = work();
+      result = work();
       this.exec("COMMIT");
-      return result;
     } catch (error) {
       if (this.handle.isTransaction) this.handle.exec("ROLLBACK");
       throw error;
     } finally {
-      this.inTransaction = false;
+      this.whenCommitted = null;
     }
+    for (const effect of effects) attempt(effect, undefined);
+    return result;
+  }
+
+  /**
+   * Puts off what a rollback could not undo until the outermost transaction has committed. The commit stands whatever
+   * becomes of `effect`, so its failure is not reported, and something else must be able to make up for it.
+   */
+  afterCommit(effect: () => void): void {
+    this.transaction(() => this.whenCommitted?.push(effect));
   }
 
   /** False once the file has been deleted or moved aside, after which nobody else sees what is written here. */

@@ -4,6 +4,7 @@ import { startRecovery } from "../process/background.ts";
 import { isWatcher } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isLive } from "../sessions/model/record.ts";
+import { dropUnusedSideFolders } from "../sessions/store/managed.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
 import { unregisterWatcher } from "../sessions/store/ownership.ts";
 import { pruneDelisted } from "../sessions/store/prune.ts";
@@ -82,5 +83,6 @@ export function handOver(db: Database, seen: Session, reason: ExitReason, log: L
     startRecovery();
   } else {
     pruneDelisted(db);
+    dropUnusedSideFolders(db);
   }
 }

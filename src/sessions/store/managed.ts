@@ -1,5 +1,6 @@
-import { rmSync } from "node:fs";
+import { readdirSync, rmSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
+import { attempt } from "../../base/errors.ts";
 import { homePath } from "../../base/home.ts";
 import type { ManagedEvent } from "../model/managed/events.ts";
 import type { Session } from "../model/record.ts";
@@ -16,9 +17,21 @@ export function applyManaged(db: Database, id: string, event: ManagedEvent): Ses
   return db.transaction(() => {
     const key = getSession(db, id)?.managed?.key;
     const after = apply(db, id, { type: "managed", event });
-    const owner = key === undefined ? null : managedByKey(db, key);
-    const isNeeded = owner && (needsSupervisor(owner) || owner.state === "hibernated");
-    if (key !== undefined && !isNeeded) rmSync(sideFolder(key), { recursive: true, force: true });
+    if (key !== undefined && !needsSideFolder(db, key)) db.afterCommit(() => dropUnusedSideFolders(db));
     return after;
   });
+}
+
+/** All of them, so also any that a crash or a rollback has left. */
+export function dropUnusedSideFolders(db: Database): void {
+  // A command saves an environment in the transaction that revives its session, so the write lock keeps that one safe.
+  for (const key of attempt(() => readdirSync(homePath("managed")), [])) {
+    if (needsSideFolder(db, key)) continue;
+    db.transaction(() => needsSideFolder(db, key) || rmSync(sideFolder(key), { recursive: true, force: true }));
+  }
+}
+
+function needsSideFolder(db: Database, key: string): boolean {
+  const session = managedByKey(db, key);
+  return session !== null && (needsSupervisor(session) || session.state === "hibernated");
 }
