@@ -17,6 +17,7 @@ import { MAIN_STREAM } from "../sessions/store/streams.ts";
 import { addSummaryJob } from "../sessions/store/summary-jobs.ts";
 import { callFor, postEvent } from "./events.ts";
 import { NotOwner, Ownership } from "./ownership.ts";
+import { checkSessionIsTaken } from "./refused-session.ts";
 import { RepositoryCache } from "./repository-cache.ts";
 import { type Context, type HubListener, RunStreams } from "./run-streams.ts";
 import type { DeliveryServices } from "./services.ts";
@@ -170,6 +171,7 @@ export class Sender {
       if (!isSilent) answer = await postEvent(server, callFor(session, event, repository), event, signal, strike);
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
+      if (event.kind === "start" || event.kind === "end") await checkSessionIsTaken(server, session, signal);
       const refusal = mask(error.message);
       log(`Set aside the ${event.kind} of run ${event.run}. ${refusal}`);
       return ownership.commit(() => setAside(db, seq, refusal), signal);

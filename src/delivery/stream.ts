@@ -7,6 +7,7 @@ import type { Drain } from "../sessions/model/record.ts";
 import { startingAt } from "../transcript/checkpoint.ts";
 import { sizeOf } from "../transcript/scan.ts";
 import { type Checkpoint, type Chunk, type Gap, type Line, Tailer } from "../transcript/tailer.ts";
+import { sessionRefused } from "./refused-session.ts";
 
 const MAX_BATCH_LINES = 100;
 
@@ -116,15 +117,22 @@ export class Stream {
       const [line, second] = lines;
       this.maxLines = Math.max(1, lines.length >> 1);
       // The repository goes only once, so that it cannot get a good line refused.
-      const hadRepository = JSON.stringify(repository) !== this.sentRepository;
-      this.sentRepository = JSON.stringify(repository);
+      const hadRepository = repository !== null && JSON.stringify(repository) !== this.sentRepository;
+      if (hadRepository) this.sentRepository = JSON.stringify(repository);
       if (!line || second || hadRepository) return null;
+      if (!(await this.sendMarker(line.number, bytes, signal))) return null;
       this.route.log(`Line ${line.number} is a gap. ${error.message}`);
-      const marker = { number: line.number, text: gapMarker("refused", bytes) };
-      await this.send([marker], marker.text.length, repository, signal).catch((markerError: unknown) => {
-        if (!(markerError instanceof Refused)) throw markerError;
-      });
       return [...gaps, { number: line.number, cause: "refused", bytes }];
+    }
+  }
+
+  /** If even the marker is refused, the line was not at fault. */
+  private async sendMarker(number: number, bytes: number, signal: AbortSignal): Promise<boolean> {
+    const text = gapMarker("refused", bytes);
+    try {
+      return await this.send([{ number, text }], text.length, null, signal);
+    } catch (error) {
+      throw error instanceof Refused ? sessionRefused(this.host.vendor, error) : error;
     }
   }
 
@@ -147,7 +155,7 @@ export class Stream {
       vendor: this.host.vendor,
     };
     const isSent = await this.channel.sendBatch(batch, bytes, signal);
-    if (isSent) this.sentRepository = described;
+    if (isSent && repository !== null) this.sentRepository = described;
     return isSent;
   }
 
