@@ -111,9 +111,9 @@ export class HubLink {
 
 function socketOptions(target: URL): WebSocket.ClientOptions {
   const options: WebSocket.ClientOptions = { perMessageDeflate: false, maxPayload: MAX_INCOMING_BYTES };
-  // A random frame mask guards intermediaries that can read the bytes, and costs a third of a backlog's CPU.
-  // Where there can be none, the key stays zero and ws skips the work.
-  if (isLoopback(target.hostname) || target.protocol === "https:") options.generateMask = (key) => void key.fill(0);
+  // RFC 6455 asks for a random frame mask, to guard intermediaries, and it costs a third of a backlog's CPU.
+  // Loopback is never proxied, so there the key stays zero and ws skips the work.
+  if (isLoopback(target.hostname)) options.generateMask = (key) => void key.fill(0);
   const dial = dialThroughProxy(target);
   return dial
     ? Object.assign(options, { createConnection: (_: unknown, callback: Parameters<Dial>[0]) => dial(callback) })

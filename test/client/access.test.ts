@@ -128,8 +128,12 @@ describe.concurrent("behind a proxy and a private CA", () => {
     const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=team -addext ${names} -keyout key.pem -out ca.pem`;
     await box.spawn(which("openssl"), args.split(" ")).exited;
     const [key, cert] = ["key.pem", "ca.pem"].map((name) => readFileSync(join(box.project, name)));
+    const decrypted = [];
     const tlsPort = await listening(
-      createTlsServer({ key, cert }, (socket) => pipeTo(Number(new URL(tap.url).port), socket)),
+      createTlsServer({ key, cert }, (socket) => {
+        socket.on("data", (bytes) => decrypted.push(bytes));
+        pipeTo(Number(new URL(tap.url).port), socket);
+      }),
       onTestFinished,
     );
     const tunnels = [];
@@ -139,17 +143,19 @@ describe.concurrent("behind a proxy and a private CA", () => {
       pipeTo(tlsPort, socket);
     });
     box.env.HTTPS_PROXY = `http://user:p%40ss@127.0.0.1:${await listening(proxy, onTestFinished)}`;
-    return { tunnels, tlsPort, ca: join(box.project, "ca.pem") };
+    return { tunnels, decrypted, tlsPort, ca: join(box.project, "ca.pem") };
   }
 
   test.skipIf(!which("openssl"))(
-    "HTTP and the hub both go through it",
+    "HTTP and the hub both go through it, and the hub's frames are masked",
     async ({ agent, tap, box, expect, onTestFinished }) => {
-      const { tunnels, ca } = await setUp({ box, tap, onTestFinished });
+      const { tunnels, decrypted, ca } = await setUp({ box, tap, onTestFinished });
       box.env.NODE_EXTRA_CA_CERTS = ca;
       await watchOneLine(agent, "--server-url", "https://team.invalid");
       expect([tap.passed(/SendTranscriptBatch2/).length, tap.ends().length]).toEqual([1, 1]);
       expect(tunnels.slice(0, 2)).toEqual(Array(2).fill(["team.invalid:443", `Basic ${btoa("user:p@ss")}`]));
+      expect(Buffer.concat(decrypted).toString()).toContain("Upgrade: websocket");
+      expect(Buffer.concat(decrypted).toString()).not.toContain("SendTranscriptBatch2");
     },
   );
 
