@@ -28,3 +28,10 @@ export function readJsonIfAny(path: string): unknown {
 export function isFile(path: string): boolean {
   return attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false, false);
 }
+
+/** Looks before it reads, because a FIFO would block and a huge file would fill the memory. */
+export function readSmallFile(path: string, maxBytes: number): Buffer {
+  const stats = statSync(path);
+  if (stats.isFile() && stats.size <= maxBytes) return readFileSync(path);
+  throw new Error(`it is not a regular file of at most ${maxBytes / 2 ** 20} MiB`);
+}

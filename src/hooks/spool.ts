@@ -1,38 +1,68 @@
 import { existsSync, rmSync } from "node:fs";
 import type { Database } from "../base/database.ts";
-import { readJsonIfAny } from "../base/files.ts";
-import { homePath } from "../base/home.ts";
+import { faultOf } from "../base/database-errors.ts";
+import { attempt, errorCode, messageOf } from "../base/errors.ts";
+import { readSmallFile } from "../base/files.ts";
+import { parseJson } from "../base/json.ts";
+import { openLog } from "../redaction/masked-log.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { forgetFact, getFact, setFact } from "../sessions/store/facts.ts";
-import { spooledFiles, writeSpoolFile } from "../sessions/store/spool.ts";
+import { setSpoolFileAside, spooledFiles, spoolPath, writeSpoolFile } from "../sessions/store/spool.ts";
 import { commitHook, prepareHook } from "./intake.ts";
+import { fromSpoolFile, toSpoolFile } from "./spool-format.ts";
 
 const MAX_FILES = 2000;
+const MAX_FILE_BYTES = 1024 * 1024;
+/** These say nothing of the file, and pass. */
+const SHORTAGES = ["EMFILE", "ENFILE", "ENOMEM"];
 
 export function spoolHook(hook: Hook): void {
   const isDispensable = hook.report.kind !== "start" && hook.report.kind !== "end";
   if (spooledFiles().length >= MAX_FILES * (isDispensable ? 0.5 : 1)) throw new Error("the spool folder is full");
-  const spooledSize = transcriptSize(hook.report.transcriptPath);
-  const { unrecorded: barred, ...rest } = hook;
-  writeSpoolFile(hook.at, { ...rest, barred, spooledSize });
+  writeSpoolFile(hook.at, toSpoolFile(hook, transcriptSize(hook.report.transcriptPath)));
 }
 
-/** Commits each spooled hook once, and returns the ids of the records that they concerned. */
+/**
+ * Commits each spooled hook once, and returns the ids of the records that they concerned. A file that cannot be taken
+ * in is set aside. If the database or the machine is at fault instead, this throws and the file stays.
+ */
 export function takeInSpool(db: Database): string[] {
   return spooledFiles().flatMap((name) => {
-    const path = homePath("spool", name);
-    const file = readJsonIfAny(path) as (Hook & { barred: Hook["unrecorded"] }) | undefined;
-    const hook = file && { ...file, unrecorded: file.barred };
-    const event = hook?.report ? prepareHook(db, hook) : null;
-    // The fact covers the time from the commit until the file is gone, in which a crash or a rival would repeat it.
-    const ids = db.transaction(() => {
-      if (!event || getFact(db, `spool:${name}`) || !existsSync(path)) return [];
-      setFact(db, `spool:${name}`, true);
-      return commitHook(db, event);
-    });
-    rmSync(path, { force: true });
-    forgetFact(db, `spool:${name}`);
+    let ids: string[];
+    try {
+      ids = commitOnce(db, name);
+    } catch (error) {
+      if ((faultOf(error) ?? "statement") !== "statement" || SHORTAGES.includes(errorCode(error) ?? "")) throw error;
+      setAside(name, error);
+      return [];
+    }
+    // While the file cannot be removed, its fact stays and keeps it from being repeated.
+    attempt(() => rmSync(spoolPath(name)), undefined);
+    if (!existsSync(spoolPath(name))) forgetFact(db, `spool:${name}`);
     return ids;
   });
+}
+
+function commitOnce(db: Database, name: string): string[] {
+  const path = spoolPath(name);
+  const event = prepareHook(db, fromSpoolFile(parseJson(readSmallFile(path, MAX_FILE_BYTES).toString())));
+  // The fact covers the time from the commit until the file is gone, in which a crash or a rival would repeat it.
+  return db.transaction(() => {
+    if (getFact(db, `spool:${name}`) || !existsSync(path)) return [];
+    setFact(db, `spool:${name}`, true);
+    return commitHook(db, event);
+  });
+}
+
+function setAside(name: string, cause: unknown): void {
+  // If it is gone, a rival has dealt with it.
+  if (!spooledFiles().includes(name)) return;
+  const log = openLog("hooks");
+  try {
+    setSpoolFileAside(name);
+    log(`Set aside the spooled hook ${name}: ${messageOf(cause)}.`);
+  } catch (error) {
+    log(`Passed over the spooled hook ${name}: ${messageOf(cause)}. It cannot be set aside: ${messageOf(error)}.`);
+  }
 }

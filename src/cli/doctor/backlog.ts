@@ -1,8 +1,9 @@
 import type { Database } from "../../base/database.ts";
+import { logFiles } from "../../base/log.ts";
 import { isAgentGone } from "../../sessions/inspect/evidence.ts";
 import { withReceipts } from "../../sessions/inspect/receipt.ts";
 import { unfinishedSessions } from "../../sessions/store/sessions.ts";
-import { spooledFiles } from "../../sessions/store/spool.ts";
+import { setAsideFiles, setAsideFolder, spooledFiles, spoolPath } from "../../sessions/store/spool.ts";
 import { counted } from "../format.ts";
 import { type Finding, finding } from "./finding.ts";
 
@@ -23,6 +24,13 @@ export function checkBacklog(db: Database | null): Finding[] {
   if (refused.length > 0) {
     const detail = `the server refused events of ${counted(refused.length, "session")}, and they were set aside`;
     findings.push(finding("backlog", "warning", detail, `See \`lastword show ${refused.at(-1)?.id}\`.`));
+  }
+
+  const setAside = setAsideFiles().length;
+  if (setAside > 0) {
+    const detail = `${counted(setAside, "spooled hook")} could not be taken in, and ${setAside === 1 ? "is" : "are"} set aside in ${setAsideFolder()}`;
+    const remedy = `${logFiles("hooks")[1]} says why. Move a file back to ${spoolPath("")} to try it again, or delete it.`;
+    findings.push(finding("backlog", "warning", detail, remedy));
   }
 
   const waiting = {
