@@ -1,6 +1,5 @@
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { attempt } from "./errors.ts";
-import { parseJson } from "./json.ts";
 
 /** Replaces a file in one step, so that a crash leaves the old content or the new. */
 export function writeAtomically(path: string, content: string | Uint8Array, mode: number = 0o600): void {
@@ -18,11 +17,6 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
     rmSync(draft, { force: true });
     throw error;
   }
-}
-
-/** For files that we can do without: `undefined` if the file is missing, unreadable or not JSON. */
-export function readJsonIfAny(path: string): unknown {
-  return parseJson(attempt(() => readFileSync(path, "utf8"), ""));
 }
 
 export function isFile(path: string): boolean {

@@ -1,5 +1,6 @@
-import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { writeAtomically } from "../base/files.ts";
 import { homePath } from "../base/home.ts";
+import { readJsonIfAny } from "../base/text.ts";
 import type { Identity } from "../process/identity.ts";
 import { ownIdentity, probe } from "../process/probe.ts";
 

@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { EXIT, Failure } from "../base/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { writeAtomically } from "../base/files.ts";
 import { ensureFolder, homePath } from "../base/home.ts";
+import { readJsonIfAny } from "../base/text.ts";
 import { BUILTIN, normalizeUrl } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";
 

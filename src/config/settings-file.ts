@@ -1,8 +1,13 @@
-import { readFileSync, realpathSync, statSync } from "node:fs";
-import { attempt, errorCode, Failure, messageOf } from "../base/errors.ts";
-import { writeAtomically } from "../base/files.ts";
+import { isUtf8 } from "node:buffer";
+import { realpathSync, statSync } from "node:fs";
+import { getNodeValue, type Node, parseTree } from "jsonc-parser";
+import { attempt, Failure, messageOf } from "../base/errors.ts";
+import { readSmallFile, writeAtomically } from "../base/files.ts";
 import { ensureFolder, homePath } from "../base/home.ts";
+import { treeOf } from "../base/json-edit.ts";
+import { decodeText } from "../base/text.ts";
 import { checkSetting, SETTING_NAMES, SETTINGS, type SettingName, type Settings, settingName } from "./settings.ts";
+import { SYNTAX, withSetting } from "./settings-edit.ts";
 
 const FORMAT_VERSION = 1;
 const MAX_BYTES = 1024 * 1024;
@@ -13,12 +18,13 @@ export function settingsPath(): string {
 
 /** Every setting, with its default where config.json is silent. */
 export function loadSettings(): Settings {
-  return withDefaults(checked(readEntries()));
+  return withDefaults(checked(entriesOf(strictTree(readSource()))));
 }
 
 /** Whatever is valid in a file that is not, so that one typo does not lift an exclusion. */
 export function salvageSettings(): Settings {
-  return withDefaults(attempt(readEntries, []).flatMap((entry) => attempt(() => checked([entry]), [])));
+  const entries = attempt(() => entriesOf(parseTree(decodeText(readSmallFile(settingsPath(), MAX_BYTES)))), []);
+  return withDefaults(entries.flatMap((entry) => attempt(() => checked([entry]), [])));
 }
 
 function withDefaults(entries: [SettingName, unknown][]): Settings {
@@ -27,17 +33,14 @@ function withDefaults(entries: [SettingName, unknown][]): Settings {
 
 /** Sets one setting, or removes it if `value` is undefined. Its old value need not be valid, so this can repair it. */
 export function saveSetting(name: SettingName, value: unknown): void {
-  const entries = checked(readEntries().filter(([key]) => key.toLowerCase() !== name.toLowerCase()));
-  if (value !== undefined) entries.push([name, checkSetting(name, value)]);
-  const file: Record<string, unknown> = { version: FORMAT_VERSION };
-  for (const [key, entry] of entries) {
-    const [group = key, member] = key.split(".");
-    file[group] = member ? { ...(file[group] as object | undefined), [member]: entry } : entry;
-  }
+  const before = readSource();
+  const tree = strictTree(before);
+  checked(entriesOf(tree).filter(([key]) => key.toLowerCase() !== name.toLowerCase()));
+  const source = withSetting(tree ? before : `${before.trimEnd()}\n{}\n`.trimStart(), "version", FORMAT_VERSION);
+  const after = withSetting(source, name, value === undefined ? undefined : checkSetting(name, value));
   ensureFolder();
   const path = settingsPath();
-  const target = statSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : path;
-  writeAtomically(target, `${JSON.stringify(file, null, 2)}\n`);
+  writeAtomically(statSync(path, { throwIfNoEntry: false }) ? realpathSync(path) : path, after);
 }
 
 function checked(entries: [string, unknown][]): [SettingName, unknown][] {
@@ -49,8 +52,8 @@ function checked(entries: [string, unknown][]): [SettingName, unknown][] {
 }
 
 /** The file's settings as dotted names, whether it nests them or spells them out. */
-function readEntries(): [string, unknown][] {
-  const file = readJson();
+function entriesOf(tree: Node | undefined): [string, unknown][] {
+  const file: unknown = tree ? getNodeValue(tree) : {};
   if (!isGroup(file)) throw new Failure(`${settingsPath()} must hold a JSON object. Correct the file.`);
   const { version = FORMAT_VERSION, ...groups } = file;
   if (version !== FORMAT_VERSION) {
@@ -64,28 +67,25 @@ function readEntries(): [string, unknown][] {
   );
 }
 
-function readJson(): unknown {
-  const path = settingsPath();
-  let text = "";
+function strictTree(source: string): Node | undefined {
   try {
-    const stats = statSync(path, { throwIfNoEntry: false });
-    if (!stats) return {};
-    if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error("it is not a regular file of at most 1 MiB");
-    const bytes = readFileSync(path);
-    // Windows PowerShell saves text as UTF-16 with a byte order mark.
-    text = new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8", { fatal: true }).decode(bytes);
-    return text.trim() === "" ? {} : JSON.parse(text);
+    return source.trim() === "" ? undefined : treeOf(source, SYNTAX);
   } catch (error) {
-    if (errorCode(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") {
-      throw new Failure(`${path} is not UTF-8 text. Save it as UTF-8.`);
-    }
-    if (!(error instanceof SyntaxError)) throw new Failure(`Cannot read ${path}: ${messageOf(error)}.`);
-    // The parser's own message may quote the file, token included, so only the place is passed on.
-    const position = /position (\d+)/.exec(error.message)?.[1];
-    const place = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
-    throw new Failure(
-      `${path} is not valid JSON${place}. Correct the file; comments and trailing commas are not JSON.`,
-    );
+    throw new Failure(`${settingsPath()}: ${messageOf(error)}. Correct the file.`);
+  }
+}
+
+function readSource(): string {
+  const path = settingsPath();
+  try {
+    if (!statSync(path, { throwIfNoEntry: false })) return "";
+    const bytes = readSmallFile(path, MAX_BYTES);
+    const source = decodeText(bytes);
+    // An excluded folder whose name has lost a letter would exclude nothing.
+    if (source.includes("\ufffd") && !isUtf8(bytes)) throw new Error("it is not UTF-8 text. Save it as UTF-8");
+    return source;
+  } catch (error) {
+    throw new Failure(`Cannot read ${path}: ${messageOf(error)}.`);
   }
 }
 

@@ -4,6 +4,7 @@ import { faultOf } from "../base/database-errors.ts";
 import { attempt, errorCode, messageOf } from "../base/errors.ts";
 import { readSmallFile } from "../base/files.ts";
 import { parseJson } from "../base/json.ts";
+import { decodeText } from "../base/text.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Hook } from "../sessions/model/hook.ts";
@@ -46,7 +47,7 @@ export function takeInSpool(db: Database): string[] {
 
 function commitOnce(db: Database, name: string): string[] {
   const path = spoolPath(name);
-  const event = prepareHook(db, fromSpoolFile(parseJson(readSmallFile(path, MAX_FILE_BYTES).toString())));
+  const event = prepareHook(db, fromSpoolFile(parseJson(decodeText(readSmallFile(path, MAX_FILE_BYTES)))));
   // The fact covers the time from the commit until the file is gone, in which a crash or a rival would repeat it.
   return db.transaction(() => {
     if (getFact(db, `spool:${name}`) || !existsSync(path)) return [];

@@ -1,5 +1,6 @@
 import { fstatSync, readFileSync } from "node:fs";
 import { parseJson } from "../base/json.ts";
+import { decodeText } from "../base/text.ts";
 
 /** A prompt can hold a pasted file, but nothing that we need of a payload is large. */
 const MAX_PAYLOAD_BYTES = 32 * 1024 * 1024;
@@ -8,11 +9,11 @@ const WAIT_MS = 400;
 /** Reads the JSON on stdin. It returns as soon as the value is whole, because an agent may keep stdin open. */
 export function readStdinJson(): Promise<unknown> {
   const stats = fstatSync(0);
-  if (stats.isFile() && stats.size <= MAX_PAYLOAD_BYTES) return Promise.resolve(parseJson(readFileSync(0, "utf8")));
+  if (stats.isFile() && stats.size <= MAX_PAYLOAD_BYTES) return Promise.resolve(parseJson(decodeText(readFileSync(0))));
   return new Promise((resolve) => {
     const chunks: Buffer[] = [];
     let bytes = 0;
-    const parsed = (): unknown => parseJson(Buffer.concat(chunks).toString());
+    const parsed = (): unknown => parseJson(decodeText(Buffer.concat(chunks)));
     const finish = (payload: unknown): void => {
       clearTimeout(timer);
       process.stdin.destroy();

@@ -1,10 +1,12 @@
 // What makes a server the built-in server of one lastword home: the lock, the token and the remembered port.
+
 import { randomBytes } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { EXIT, Failure } from "../base/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { writeAtomically } from "../base/files.ts";
 import { homeFolder, homePath } from "../base/home.ts";
 import { type Lock, tryLock } from "../base/lock.ts";
+import { decodeText, readJsonIfAny } from "../base/text.ts";
 import { runningBuiltin } from "../client/builtin-address.ts";
 import { probe, processTable } from "../process/probe.ts";
 
@@ -21,7 +23,7 @@ export function checkedToken(token: string, source: string): string {
 /** This home's token, made on first use. Call it while holding the lock. */
 export function homeToken(): string {
   const path = tokenPath();
-  const kept = existsSync(path) ? readFileSync(path, "utf8").trim() : "";
+  const kept = existsSync(path) ? decodeText(readFileSync(path)).trim() : "";
   if (kept) return checkedToken(kept, path);
   const token = randomBytes(32).toString("hex");
   writeAtomically(path, `${token}\n`);

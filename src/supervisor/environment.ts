@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { Failure } from "../base/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../base/files.ts";
+import { writeAtomically } from "../base/files.ts";
 import { ensureFolder, homeFolder } from "../base/home.ts";
+import { readJsonIfAny } from "../base/text.ts";
 import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
 import { sideFolder } from "../sessions/store/managed.ts";
 import { withoutSessionVariables } from "../vendors/environment.ts";

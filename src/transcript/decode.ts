@@ -1,4 +1,6 @@
+import { isUtf8 } from "node:buffer";
 import { parseJson } from "../base/json.ts";
+import { decodeText } from "../base/text.ts";
 
 /** The longest line that is sent whole, not counting its terminator or a BOM. */
 export const MAX_LINE_BYTES = 15 * 1024 * 1024;
@@ -39,4 +41,9 @@ function withoutNuls(damaged: string): Decoded {
 /** Only an object or an array proves that it is whole: `12` may be the start of `123`. */
 export function isJson(text: string): boolean {
   return /^\s*[{[]/.test(text) && parseJson(text) !== undefined;
+}
+
+/** Whether a file's first four bytes are a record's first character. Such a file cannot be cut into lines at LF bytes. */
+export function beginsInWideText(head: Buffer): boolean {
+  return head.length === 4 && !isUtf8(head) && decodeText(head) === "{";
 }

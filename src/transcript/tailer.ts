@@ -1,5 +1,6 @@
 import { Failure } from "../base/errors.ts";
 import { type Checkpoint, startingAt } from "./checkpoint.ts";
+import { beginsInWideText } from "./decode.ts";
 import { TranscriptFile } from "./file.ts";
 import { openTranscript, unreadable } from "./open.ts";
 import { type Gap, type Line, Pass, type ReadLimits } from "./pass.ts";
@@ -20,8 +21,6 @@ export interface Chunk {
    */
   rebased: Checkpoint | null;
 }
-
-const UTF16_STARTS = ["fffe7b00", "feff007b"];
 
 /** Follows one transcript through appends, moves, replacements and rewrites, and gives each line a lasting number. */
 export class Tailer {
@@ -106,7 +105,7 @@ export class Tailer {
     // An empty file may be in the middle of being saved again with the same beginning.
     if (file.size === 0) return this.offer(null, true);
     if (!this.isContinuedBy(file)) this.rebase();
-    if (this.at.offset === 0 && UTF16_STARTS.includes(file.slice(0, 4).toString("hex"))) {
+    if (this.at.offset === 0 && beginsInWideText(file.slice(0, 4))) {
       throw new Failure(`Cannot read the transcript ${this.path}: it is saved as UTF-16. Save it as UTF-8.`);
     }
     const pass = this.walk(file, limits);

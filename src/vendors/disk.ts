@@ -4,6 +4,7 @@ import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, statS
 import { attempt } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
 import { type Fields, fields } from "../base/loose.ts";
+import { decodeText } from "../base/text.ts";
 
 const MAX_BYTES = 256 * 1024;
 
@@ -24,7 +25,7 @@ export function excerpt(path: string, side: "start" | "end"): string {
       const { size } = fstatSync(fd);
       const buffer = Buffer.allocUnsafe(Math.min(size, MAX_BYTES));
       const length = readSync(fd, buffer, 0, buffer.length, side === "start" ? 0 : size - buffer.length);
-      return buffer.toString("utf8", 0, length);
+      return decodeText(buffer.subarray(0, length));
     } finally {
       closeSync(fd);
     }

@@ -57,7 +57,7 @@ test.for([
 
 test.for([
   ['{"sumary": {"mode": "off"}}', '"sumary.mode" is not a setting'],
-  ['{\n"enabled": true,\n}', "line 3"],
+  ['{\n"enabled": true\n"exclude": []}', "line 3"],
   ['{"version": 2}', "Upgrade lastword"],
 ])("the file %j is refused untouched", async ([content, message], { box }) => {
   box.write(fileOf(box), content);
@@ -74,4 +74,60 @@ test("`set` repairs a bad value, through a link, in a file saved on Windows", as
   await box.run(["config", "set", "enabled", "false"]);
   expect(await box.json(["config", "list"])).toMatchObject({ enabled: false, "summary.mode": "off" });
   expect(lstatSync(fileOf(box)).isSymbolicLink()).toBe(true);
+});
+
+const SAVED = '{"exclude": ["/café/日本語"], "summary": {"mode": "off"}}';
+const utf16 = (text) => Buffer.from(`\ufeff${text}`, "utf16le");
+
+test.for([
+  ["with comments", `// mine\n${SAVED.replace(",", ", /* why */")} // end`],
+  ["with trailing commas", SAVED.replace("]", ",]").replace("}}", ",},}")],
+  ["with a byte order mark and CRLF", `\ufeff${SAVED.replace(",", ",\r\n")}\r\n`],
+  ["as UTF-16LE", utf16(SAVED)],
+  ["as UTF-16BE", utf16(SAVED).swap16()],
+])("a file saved %s gives the same settings, before and after a change", async ([, content], { box }) => {
+  box.write(fileOf(box), content);
+  const settings = { exclude: ["/café/日本語"], "summary.mode": "off" };
+  expect(await box.json(["config", "list"])).toMatchObject(settings);
+  await box.run(["config", "set", "summary.dailyLimit", "3"]);
+  expect(await box.json(["config", "list"])).toMatchObject({ ...settings, "summary.dailyLimit": 3 });
+});
+
+test("a file in a legacy encoding is refused, and no error quotes the token", async ({ box }) => {
+  box.write(fileOf(box), Buffer.from('{"exclude": ["/café"]}', "latin1"));
+  expect(await box.run(["config", "list"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("Save it as UTF-8"),
+  });
+  box.write(fileOf(box), '{"server": {"token": s3cret}}');
+  const { stderr } = await box.run(["config", "list"]);
+  expect([stderr.includes("line 1"), stderr.includes("s3cret")]).toEqual([true, false]);
+});
+
+test("`set` and `unset` keep the user's comments, order and spelling", async ({ box }) => {
+  box.write(
+    fileOf(box),
+    `{
+  "version": 1,
+  // Cheap, for now.
+  "Summary.Mode": "off", // ask first
+  "sessions": {
+    "max": 2, // a small laptop
+  },
+  "enabled": true,
+}
+`,
+  );
+  for (const words of ["set summary.mode agent", "set sessions.idleMinutes 5", "unset enabled"])
+    await box.run(["config", ...words.split(" ")]);
+  expect(readFileSync(fileOf(box), "utf8")).toBe(`{
+  "version": 1,
+  // Cheap, for now.
+  "Summary.Mode": "agent", // ask first
+  "sessions": {
+    "max": 2, // a small laptop
+    "idleMinutes": 5
+  },
+}
+`);
 });

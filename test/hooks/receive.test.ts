@@ -373,6 +373,19 @@ describe.concurrent("a hook", () => {
     expect(await until(() => tap.ends()[0])).toMatchObject({ end_detail: "excluded" });
   });
 
+  test("keeps it in force in a file that is cut short", async ({ agent, tap, box, expect }) => {
+    await streaming(agent, tap);
+    box.write(join(box.state, "config.json"), '{"exclude": ["/private"], "summ');
+    await agent.hook("UserPromptSubmit", { cwd: "/private", prompt: "A secret plan" });
+    expect(await until(() => tap.ends()[0])).toMatchObject({ end_detail: "excluded" });
+  });
+
+  test("records under settings with a comment and a trailing comma", async ({ agent, tap, box, expect }) => {
+    box.write(join(box.state, "config.json"), '{\n  // Work only.\n  "exclude": ["/private",],\n}');
+    await streaming(agent, tap);
+    expect(tap.story()).toEqual(["start", "lines"]);
+  });
+
   test("of a headless visitor does not end an unmonitored session", async ({ agent, tap, box, expect }) => {
     agent.write(prompt("Add a retry"));
     box.start(["watch", agent.id, agent.transcript]);

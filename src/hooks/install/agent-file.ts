@@ -1,3 +1,4 @@
+import { isUtf8 } from "node:buffer";
 import {
   accessSync,
   chmodSync,
@@ -6,7 +7,6 @@ import {
   existsSync,
   lstatSync,
   mkdirSync,
-  readFileSync,
   readlinkSync,
   realpathSync,
   statSync,
@@ -14,30 +14,30 @@ import {
 } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { errorCode } from "../../base/errors.ts";
-import { writeAtomically } from "../../base/files.ts";
+import { readSmallFile, writeAtomically } from "../../base/files.ts";
+import { decodeText } from "../../base/text.ts";
 
 /** An agent's settings file, as it is on disk. */
 export interface AgentFile {
   /** Where the bytes are, past any links. */
   target: string;
   exists: boolean;
-  byteOrderMark: string;
+  byteOrderMark: Uint8Array;
   source: string;
 }
 
 const MAX_BYTES = 4 * 1024 * 1024;
 
 export function readAgentFile(path: string): AgentFile {
-  const stats = statSync(path, { throwIfNoEntry: false });
-  if (!stats) return { target: danglingTarget(path), exists: false, byteOrderMark: "", source: "" };
-  if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error("it is not a regular file of at most 4 MiB");
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(readFileSync(path));
-    const byteOrderMark = text.startsWith("\ufeff") ? "\ufeff" : "";
-    return { target: realpathSync(path), exists: true, byteOrderMark, source: text.slice(byteOrderMark.length) };
-  } catch (error) {
-    throw errorCode(error) === "ERR_ENCODING_INVALID_ENCODED_DATA" ? new Error("it is not saved as UTF-8") : error;
+  if (!statSync(path, { throwIfNoEntry: false })) {
+    return { target: danglingTarget(path), exists: false, byteOrderMark: new Uint8Array(), source: "" };
   }
+  const bytes = readSmallFile(path, MAX_BYTES);
+  // The agents read nothing else, and nothing else could be written back byte for byte.
+  if (!isUtf8(bytes)) throw new Error("it is not saved as UTF-8");
+  const source = decodeText(bytes);
+  const byteOrderMark = bytes.subarray(0, bytes.length - Buffer.byteLength(source));
+  return { target: realpathSync(path), exists: true, byteOrderMark, source };
 }
 
 /** A link whose target is missing stays a link, and the target is what gets created. */
@@ -54,7 +54,7 @@ export function missingFolders(path: string): string[] {
 
 /** Keeps the file's links, mode and owner. */
 export function writeAgentFile({ target, byteOrderMark }: AgentFile, source: string): void {
-  const content = byteOrderMark + source;
+  const content = Buffer.concat([byteOrderMark, Buffer.from(source)]);
   const stats = statSync(target, { throwIfNoEntry: false });
   if (!stats) {
     mkdirSync(dirname(target), { recursive: true, mode: 0o700 });

@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import { appended, isBlank, lineAt, member, removed, replaced, sourceOf, treeOf } from "./json-edit.ts";
+import { appended, isBlank, lineAt, member, removed, replaced, sourceOf, treeOf } from "../../base/json-edit.ts";
 import { type HookGroup, isHookCommand } from "./launcher.ts";
 
 /**

@@ -1,9 +1,9 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { attempt, Failure, messageOf } from "../../base/errors.ts";
+import { treeOf } from "../../base/json-edit.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import { missingFolders, readAgentFile, writeAgentFile } from "./agent-file.ts";
 import { ownHooks, withHooks, withoutHooks } from "./hook-edits.ts";
-import { treeOf } from "./json-edit.ts";
 import { hookCommand, hooksFor, writeLauncher } from "./launcher.ts";
 import { originOf, saveOrigin } from "./origins.ts";
 import { hooksPath } from "./status.ts";

@@ -1,7 +1,8 @@
 import { Failure } from "../../base/errors.ts";
-import { readJsonIfAny, writeAtomically } from "../../base/files.ts";
+import { writeAtomically } from "../../base/files.ts";
 import { ensureFolder, homePath } from "../../base/home.ts";
 import { fields, list, text } from "../../base/loose.ts";
+import { readJsonIfAny } from "../../base/text.ts";
 import type { Blanks } from "./hook-edits.ts";
 
 /** What `uninstall` cannot tell from a settings file itself about how it was. It holds none of the user's settings. */

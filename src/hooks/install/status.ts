@@ -2,11 +2,11 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { getNodeValue } from "jsonc-parser";
 import { messageOf } from "../../base/errors.ts";
+import { treeOf } from "../../base/json-edit.ts";
 import { isOnPath } from "../../process/path.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import { readAgentFile } from "./agent-file.ts";
 import { ownHooks } from "./hook-edits.ts";
-import { treeOf } from "./json-edit.ts";
 import { hookCommand } from "./launcher.ts";
 
 export type HookStatus =

@@ -1,5 +1,6 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Context } from "hono";
+import { decodeText } from "../../base/text.ts";
 import { inMebibytes } from "../limits.ts";
 import { parsedJson, Refusal } from "../refusal.ts";
 
@@ -17,7 +18,7 @@ export async function jsonBody({ env: { incoming } }: Call, maxBytes: number): P
     if (bytes > maxBytes) throw tooLarge();
     chunks.push(chunk);
   }
-  return parsedJson(new TextDecoder().decode(Buffer.concat(chunks.splice(0), bytes)), "The body");
+  return parsedJson(decodeText(Buffer.concat(chunks.splice(0), bytes)), "The body");
 }
 
 /** A response that is made only as fast as it is read, giving way to other clients between its pieces. */

@@ -1,10 +1,17 @@
 // jsonc-parser's own `modify` reformats the neighbours of an edit. Here, removal is the exact inverse of appending.
-import { createScanner, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
+import {
+  createScanner,
+  type Node,
+  type ParseError,
+  type ParseOptions,
+  parseTree,
+  printParseErrorCode,
+} from "jsonc-parser";
 
 /** The syntax tree of JSON with comments, or undefined if there is no value. Throws with the line of the first error. */
-export function treeOf(source: string): Node | undefined {
+export function treeOf(source: string, { allowTrailingComma = false }: ParseOptions = {}): Node | undefined {
   const errors: ParseError[] = [];
-  const tree = parseTree(source, errors, { allowEmptyContent: true });
+  const tree = parseTree(source, errors, { allowEmptyContent: true, allowTrailingComma });
   const [error] = errors;
   if (!error) return tree;
   const cause = printParseErrorCode(error.error).replace(/\B(?=[A-Z])/g, " ");
@@ -47,7 +54,8 @@ export function appended(source: string, container: Node, value: unknown, name?:
   const laidOut = isInline ? item : `\n${item}`.replaceAll("\n", newline + indent + step);
   const isOneLineRoot = !isInline && !/[\r\n]/.test(sourceOf(source, container));
   // The comma goes right after the last item, and the new item after any comment that follows it.
-  const head = last ? `${source.slice(0, endOf(last))},${source.slice(endOf(last), at)}` : source.slice(0, at);
+  const needsComma = last && !isCommaNext(source, endOf(last));
+  const head = needsComma ? `${source.slice(0, endOf(last))},${source.slice(endOf(last), at)}` : source.slice(0, at);
   return head + laidOut + (isOneLineRoot ? newline + source.slice(closer) : source.slice(at));
 }
 
@@ -56,11 +64,10 @@ export function removed(source: string, value: Node): string {
   const node = value.parent?.type === "property" ? value.parent : value;
   const siblings = node.parent?.children ?? [];
   const index = siblings.indexOf(node);
-  const isLast = index === siblings.length - 1;
   const previous = siblings[index - 1];
   let before = source.slice(0, node.offset);
   let after = source.slice(endOf(node));
-  if (!isLast) after = withoutComma(after, 0);
+  if (isCommaNext(after, 0)) after = withoutComma(after, 0);
   else if (previous) before = withoutComma(before, endOf(previous));
   const gap = before.slice(previous ? endOf(previous) : node.parent?.offset);
   // The line break before the item may be what ends a `//` comment.
@@ -71,11 +78,20 @@ export function removed(source: string, value: Node): string {
   return (followsComment && !/^[ \t]*[\r\n]/.test(after) ? before : before.trimEnd()) + after;
 }
 
-function withoutComma(source: string, from: number): string {
+function tokenAfter(source: string, from: number): { start: number; end: number } {
   const scanner = createScanner(source, true);
   scanner.setPosition(from);
   scanner.scan();
-  return source.slice(0, scanner.getTokenOffset()) + source.slice(scanner.getPosition());
+  return { start: scanner.getTokenOffset(), end: scanner.getPosition() };
+}
+
+function isCommaNext(source: string, from: number): boolean {
+  return source[tokenAfter(source, from).start] === ",";
+}
+
+function withoutComma(source: string, from: number): string {
+  const { start, end } = tokenAfter(source, from);
+  return source.slice(0, start) + source.slice(end);
 }
 
 function indentAt(source: string, offset: number): string {

@@ -1,0 +1,51 @@
+import fc from "fast-check";
+import { parse } from "jsonc-parser";
+import { expect, test } from "vitest";
+import { treeOf } from "../../src/base/json-edit.ts";
+import { SYNTAX, withSetting } from "../../src/config/settings-edit.ts";
+
+const NAMES = ["enabled", "summary.mode", "summary.dailyLimit", "sessions.max"];
+const gap = fc.constantFrom("", " ", "\n  ", "\r\n\t", " /* a, note */ ", " // a, note\n");
+
+const object = (keys: string[], value) =>
+  fc
+    .tuple(
+      fc.array(
+        fc
+          .tuple(gap, fc.constantFrom(...keys), gap)
+          .chain(([a, key, b]) => value(key).map((text) => `${a}"${key}":${text}${b}`)),
+        { maxLength: 4 },
+      ),
+      fc.boolean(),
+      gap,
+    )
+    .map(([members, hasComma, end]) => `{${members.join(",")}${hasComma && members.length > 0 ? "," : ""}${end}}`);
+const number = () => fc.nat(9).map(String);
+const GROUPS = { summary: ["mode", "Mode", "dailyLimit"], Summary: ["mode"], sessions: ["max"] };
+const file = object([...NAMES, "ENABLED", ...Object.keys(GROUPS)], (key) =>
+  GROUPS[key] ? object(GROUPS[key], number) : number(),
+);
+
+function settingsIn(source: string) {
+  const entries = Object.entries(parse(source)).flatMap(([key, value]) =>
+    typeof value === "object"
+      ? Object.entries(value).map(([member, entry]) => [`${key}.${member}`, entry])
+      : [[key, value]],
+  );
+  return Object.fromEntries(entries.map(([name, value]) => [name.toLowerCase(), value]));
+}
+
+test("an edit changes that one setting and no comment, however the file is laid out", () => {
+  const property = fc.property(
+    file,
+    fc.constantFrom(...NAMES),
+    fc.constantFrom(42, undefined),
+    (source, name, value) => {
+      const after = withSetting(source, name, value);
+      expect(treeOf(after, SYNTAX).type).toBe("object");
+      expect(settingsIn(after)).toEqual({ ...settingsIn(source), [name.toLowerCase()]: value });
+      expect(after.split("a, note").length).toBe(source.split("a, note").length);
+    },
+  );
+  fc.assert(property, { seed: 20261226, numRuns: 3000 });
+});
