@@ -1,7 +1,10 @@
 import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { attempt } from "./errors.ts";
 
-/** Replaces a file in one step, so that a crash leaves the old content or the new. */
+/**
+ * Replaces a file in one step, so that a crash leaves the old content or the new. write-file-atomic takes a short write
+ * for a whole one, and on a full disk would put the stump in the file's place.
+ */
 export function writeAtomically(path: string, content: string | Uint8Array, mode: number = 0o600): void {
   const draft = `${path}.${process.pid}.tmp`;
   try {

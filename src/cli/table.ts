@@ -19,7 +19,7 @@ interface Cell {
   width: number;
 }
 
-/** string-width takes tens of milliseconds to load, and long to run, which plain text does not need. */
+/** The libraries for wide text take tens of milliseconds to load, which plain text does not need. */
 function cellOf(raw: string): Cell {
   if (PLAIN.test(raw)) return { text: raw, width: raw.length };
   const text = printable(raw.replace(/\s+/g, " "));
@@ -55,11 +55,7 @@ function fitCell(whole: Cell, width: number, { alignRight, keep = "start" }: Col
 }
 
 function cut(text: string, width: number, keep: "start" | "end"): Cell {
-  const chars = PLAIN.test(text) ? text : [...text];
-  for (let count = width - 1; ; count--) {
-    const kept = keep === "start" ? chars.slice(0, count) : chars.slice(-count);
-    const part = typeof kept === "string" ? kept : kept.join("");
-    const cell = cellOf(keep === "start" ? `${part}…` : `…${part}`);
-    if (cell.width <= width || count <= 1) return cell;
-  }
+  if (PLAIN.test(text)) return cellOf(keep === "start" ? `${text.slice(0, width - 1)}…` : `…${text.slice(1 - width)}`);
+  const truncate = (require("cli-truncate") as typeof import("cli-truncate")).default;
+  return cellOf(truncate(text, width, { position: keep === "start" ? "end" : "start" }));
 }

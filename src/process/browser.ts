@@ -1,22 +1,22 @@
-import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import open from "open";
 
 /** An opener that is still running by then is the browser itself. */
 const SETTLE_MS = 1500;
 
-function openerFor(platform: NodeJS.Platform, env: NodeJS.ProcessEnv): [program: string, ...args: string[]] {
-  if (env.BROWSER) return [env.BROWSER];
-  if (platform === "darwin") return ["open"];
-  // Not `start`, which would pass the URL through a shell.
-  return platform === "win32" ? ["rundll32", "url.dll,FileProtocolHandler"] : ["xdg-open"];
-}
-
-/** Resolves to whether a browser took the URL. */
-export function openInBrowser(url: string): Promise<boolean> {
-  const [program, ...args] = openerFor(process.platform, process.env);
-  const { LASTWORD_TOKEN: _token, ...env } = process.env;
-  const child = spawn(program, [...args, url], { env, detached: true, stdio: "ignore", windowsHide: true });
-  return new Promise<boolean>((resolve) => {
-    child.on("error", () => resolve(false)).on("exit", (code) => resolve(code === 0));
-    setTimeout(resolve, SETTLE_MS, true).unref();
-  }).finally(() => child.unref());
+/** Resolves to whether a browser took the URL. The browser inherits this process's environment, so the token is dropped. */
+export async function openInBrowser(url: string): Promise<boolean> {
+  const { BROWSER } = process.env;
+  delete process.env.LASTWORD_TOKEN;
+  const settling = new AbortController();
+  try {
+    const opener = await open(url, BROWSER ? { app: { name: BROWSER } } : {});
+    if (opener.exitCode === null) await Promise.race([once(opener, "exit"), sleep(SETTLE_MS, null, settling)]);
+    return !opener.exitCode && !opener.signalCode;
+  } catch {
+    return false;
+  } finally {
+    settling.abort();
+  }
 }

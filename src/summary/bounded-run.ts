@@ -1,5 +1,5 @@
-import { type ChildProcess, spawn } from "node:child_process";
-import { errorCode } from "../base/errors.ts";
+import { execa } from "execa";
+import { attempt } from "../base/errors.ts";
 
 export interface RunOptions {
   cwd: string;
@@ -21,53 +21,39 @@ const PIPE_GRACE_MS = 1000;
 const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
 /** Runs a command in a process group of its own, none of which outlives the command, the deadline or our own stop. */
-export function runBounded(command: string[], { cwd, env, input, timeoutMs }: RunOptions): Promise<RunResult> {
+export async function runBounded(command: string[], { timeoutMs, ...options }: RunOptions): Promise<RunResult> {
   const [program = "", ...args] = command;
-  return new Promise((resolve, reject) => {
-    const child = spawn(program, args, { cwd, env, detached: true, windowsHide: true });
-    const output = { stdout: "", stderr: "" };
-    let hasExited = false;
-    let timer = setTimeout(() => fail(`it gave no answer in ${timeoutMs / 1000} s`), timeoutMs);
-    const onSignal = (signal: string): void => fail(`it was stopped by ${signal}`);
-
-    function release(): void {
-      clearTimeout(timer);
-      for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
-      for (const stream of child.stdio) stream?.destroy();
-    }
-    function fail(cause: string): void {
-      if (!hasExited) killGroup(child);
-      release();
-      reject(new Error(cause));
-    }
-    function finish(): void {
-      release();
-      resolve({ status: child.exitCode ?? child.signalCode ?? "an unknown status", ...output });
-    }
-
-    for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
-    for (const name of ["stdout", "stderr"] as const) {
-      child[name].setEncoding("utf8").on("data", (chunk: string) => {
-        output[name] += chunk;
-        if (output[name].length > MAX_OUTPUT_CHARS) fail("it printed far more than a summary");
-      });
-    }
-    child.stdin.on("error", () => {}).end(input);
-    child.on("error", (error) => fail(errorCode(error) === "ENOENT" ? `\`${program}\` is not on PATH` : error.message));
-    child.on("close", finish).on("exit", () => {
-      killGroup(child);
-      hasExited = true;
-      clearTimeout(timer);
-      timer = setTimeout(finish, PIPE_GRACE_MS);
-    });
+  const stop = new AbortController();
+  const onSignal = (signal: string): void => stop.abort(signal);
+  for (const signal of STOP_SIGNALS) process.on(signal, onSignal);
+  const run = execa(program, args, {
+    ...options,
+    extendEnv: false,
+    detached: true,
+    timeout: timeoutMs,
+    cancelSignal: stop.signal,
+    killSignal: "SIGKILL",
+    maxBuffer: MAX_OUTPUT_CHARS,
+    reject: false,
   });
+  run.once("exit", () => {
+    killGroup(run.pid);
+    setTimeout(() => {
+      for (const stream of run.stdio) stream?.destroy();
+    }, PIPE_GRACE_MS).unref();
+  });
+  const result = await run;
+  for (const signal of STOP_SIGNALS) process.off(signal, onSignal);
+
+  if (result.isMaxBuffer) throw new Error("it printed far more than a summary");
+  if (result.timedOut) throw new Error(`it gave no answer in ${timeoutMs / 1000} s`);
+  if (result.isCanceled) throw new Error(`it was stopped by ${stop.signal.reason}`);
+  const status = result.exitCode ?? result.signal;
+  if (status !== undefined) return { status, stdout: result.stdout, stderr: result.stderr };
+  throw new Error(result.code === "ENOENT" ? `\`${program}\` is not on PATH` : result.originalMessage);
 }
 
-/** Safe up to the moment of the leader's exit: a group's id is not given out again while it has a member. */
-function killGroup(child: ChildProcess): void {
-  try {
-    if (child.pid) process.kill(process.platform === "win32" ? child.pid : -child.pid, "SIGKILL");
-  } catch {
-    // The group is empty already.
-  }
+/** Safe at the moment of the leader's exit: a group's id is not given out again while it has a member. */
+function killGroup(leader: number | undefined): void {
+  if (leader && process.platform !== "win32") attempt(() => process.kill(-leader, "SIGKILL"), false);
 }

@@ -125,4 +125,9 @@ describe.concurrent("ls and show", () => {
     expect(lines.map((line) => stringWidth(line))).toEqual([26, 26]);
     expect(lines[1]).toMatch(/^上传器.*… +….*\/demo +10m$/);
   });
+
+  test("a cut splits no character that is made of several", ({ expect }) => {
+    const table = renderTable([{ heading: "TITLE", minWidth: 5 }], [["👩‍💻👩‍💻👩‍💻👩‍💻"]], 5);
+    expect(table.split("\n")[1]).toBe("👩‍💻👩‍💻…");
+  });
 });

@@ -1,7 +1,9 @@
 import { once } from "node:events";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { gapMarker } from "../../src/protocol/wire.ts";
+import { sqliteStore } from "../../src/server/store/sqlite/sqlite-store.ts";
 import { until } from "../support/until.ts";
 import { batchOf, ID, linesOf, OTHER_ID, prompt, reply, TOKEN, test, toolCall, toolResult } from "./support.ts";
 
@@ -53,6 +55,49 @@ test("a body over the limit gets 413, with or without a declared length", async 
     expect([response.status, (await response.json()).error]).toEqual([413, expect.stringContaining("at most")]);
   }
   expect(await api.send(["a"])).toEqual({ processed: 1 });
+});
+
+test("a body within the limit needs no declared length, and may begin with a byte order mark", async ({ api }) => {
+  const text = `\ufeff${JSON.stringify(batchOf(["é"]))}`;
+  for (const [body, processed] of [
+    [new Blob([text]).stream(), 1],
+    [text, 0],
+  ]) {
+    expect(await api.json("/hooks/transcript", { method: "POST", body, duplex: "half" })).toEqual({ processed });
+  }
+  expect(await api.transcript()).toBe("é\n");
+});
+
+test("events begin with a heartbeat, name the sessions that changed, and are not to be stored", async ({ api }) => {
+  const { headers, body } = await api.fetch("/api/events");
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  expect([headers.get("Content-Type"), headers.get("Cache-Control"), headers.get("X-Accel-Buffering")]).toEqual([
+    "text/event-stream",
+    "no-store",
+    "no",
+  ]);
+  expect((await reader.read()).value).toBe("data: []\n\n");
+  await api.start(0);
+  await until(async () => (await reader.read()).value.includes(`data: ["${ID}"]\n\n`));
+  await reader.cancel();
+});
+
+test("a client that never reads its events is cut off", async ({ box, serve }) => {
+  let announce: (id: string) => void;
+  const openStore = (options) => {
+    announce = options.onChange;
+    return sqliteStore(join(box.root, "server.db"))(options);
+  };
+  const api = await serve({ openStore, limits: { idleExitMs: 0 } });
+  const socket = connect(api.server.port, "127.0.0.1").on("error", () => {});
+  socket.write(`GET /api/events HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer ${TOKEN}\r\n\r\n`);
+  await once(socket, "readable");
+  expect(api.server.isAbandoned()).toBe(false);
+  await until(() => {
+    announce("x".repeat(2_000_000));
+    return api.server.isAbandoned();
+  });
+  socket.destroy();
 });
 
 test("a request that never finishes gets 408", async ({ serve }) => {

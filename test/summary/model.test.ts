@@ -4,6 +4,7 @@ import { expect } from "vitest";
 import { modelSummary } from "../../src/summary/model.ts";
 import { recapOfServer } from "../../src/summary/recap.ts";
 import { VENDORS } from "../../src/vendors/index.ts";
+import { which } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import { until } from "../support/until.ts";
 
@@ -62,4 +63,9 @@ test("a run that hangs is killed with its children", async ({ box }) => {
 test("a child that holds the output open neither delays the answer nor stays", async ({ box }) => {
   expect(await summaryBy(box, "sleep 600 & echo Done.")).toBe("Done.");
   await nothingLeft(box);
+});
+
+test("a child that has left the group, and holds the output open, does not hold up the answer", async ({ box }) => {
+  const script = `${which("setsid")} sh -c ': >"$HOME/left"; exec sleep 600' &\nuntil [ -e "$HOME/left" ]; do sleep 0.01; done; echo Done.`;
+  expect(await summaryBy(box, script)).toBe("Done.");
 });

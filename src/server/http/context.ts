@@ -7,7 +7,10 @@ import { parsedJson, Refusal } from "../refusal.ts";
 export type Env = { Bindings: HttpBindings };
 export type Call = Context<Env>;
 
-/** The request's JSON. Nothing beyond `maxBytes` is kept, whatever the headers claim. */
+/**
+ * The request's JSON. Nothing beyond `maxBytes` is kept, whatever the headers claim. Hono's `bodyLimit` would leave a
+ * refused body half read, and the client's next request on that connection would be cut off.
+ */
 export async function jsonBody({ env: { incoming } }: Call, maxBytes: number): Promise<unknown> {
   const tooLarge = (): Refusal => new Refusal(413, `This route takes a body of at most ${inMebibytes(maxBytes)}.`);
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge();
