@@ -38,6 +38,13 @@ if (!existsSync(stamp) || readFileSync(stamp, "utf8") !== wanted) {
   writeFileSync(stamp, wanted);
 }
 
+const installed = spawnSync(
+  "bash",
+  [join(root, "scripts", "install-like-readme.sh"), join(root, ".cache", "installed")],
+  { stdio: "inherit", timeout: 600_000 },
+);
+if (installed.status !== 0) fail("the README's install command failed.");
+
 const vitest = [join(root, "node_modules", ".bin", "vitest"), "run", "--project", "agents", "--no-file-parallelism"];
 const { status } = spawnSync("unshare", isolated(...vitest, ...process.argv.slice(2)), { cwd: root, stdio: "inherit" });
 process.exit(status ?? 1);

@@ -40,6 +40,8 @@ export class Sandbox {
   state = join(this.root, "state");
   bin = join(this.root, "bin");
   project = join(this.root, "project");
+  /** The lastword that `start` and `run` use. */
+  entry = ENTRY;
   env: Record<string, string> = {
     HOME: this.home,
     LASTWORD_HOME: this.state,
@@ -81,7 +83,7 @@ export class Sandbox {
 
   /** Starts a lastword command. */
   start(args: string[], options?: Options) {
-    return this.spawn(process.execPath, [ENTRY, ...args], options);
+    return this.spawn(process.execPath, [this.entry, ...args], options);
   }
 
   /** Runs a lastword command to its end. */

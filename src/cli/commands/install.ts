@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Failure } from "../../base/errors.ts";
 import { homeFolder } from "../../base/home.ts";
 import { BUILTIN, chooseServer, type Settings } from "../../config/settings.ts";
@@ -5,6 +7,7 @@ import { loadSettings } from "../../config/settings-file.ts";
 import { installHooks } from "../../hooks/install/install.ts";
 import { hookCommand } from "../../hooks/install/launcher.ts";
 import { hookStatus, hooksPath, isOnMachine } from "../../hooks/install/status.ts";
+import { entryScript } from "../../process/spawn.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import type { Main } from "../catalog.ts";
@@ -27,7 +30,9 @@ export const main: Main = mainOf(
     const closing = dryRun
       ? "This was a dry run: nothing was changed."
       : "Agents that are running now may need a restart. `lastword doctor` checks the setup.";
-    print(["", ...disclosure(settings, server), "", ...installed.flatMap(stepsLeft), closing].join("\n"));
+    print(
+      ["", ...disclosure(settings, server), "", ...installed.flatMap(stepsLeft), ...cloneWarning(), closing].join("\n"),
+    );
   }),
 );
 
@@ -62,4 +67,14 @@ function stepsLeft(vendor: Vendor): string[] {
   const status = hookStatus(vendor, process.env);
   if (status.kind === "disabled") return [`${vendor.displayName} runs no hooks until you remove ${status.setting}.`];
   return vendor.hookSetup.trustStep ? [vendor.hookSetup.trustStep] : [];
+}
+
+/** A plain `npm install --global .` only links to the clone, and hooks are silent when their lastword has gone. */
+function cloneWarning(): string[] {
+  const root = dirname(dirname(entryScript()));
+  if (!existsSync(join(root, "src"))) return [];
+  return [
+    `Hooks run lastword from the clone in ${root}, and record nothing once that is moved or deleted.`,
+    "For a copy that stays, run `npm install --global --install-links .` there, then `lastword install` again.",
+  ];
 }

@@ -34,6 +34,7 @@ test("finds agents by folder or on PATH, honours their variables, and uses each 
 
   expect(code).toBe(0);
   expect(stdout).toMatch(/transcript.*built-in server.*summary\.mode agent.*Codex skips hooks until you trust/s);
+  expect(stdout).toMatch(/from the clone in .*--install-links/s);
   const tables = ["c/settings.json", "x/hooks.json", "project/.gemini/settings.json"].map((file) =>
     hooksIn(join(box.root, file)),
   );
