@@ -120,16 +120,21 @@ export class Sandbox {
     });
   }
 
-  async dispose() {
-    for (const child of this.children) child.kill("SIGKILL");
+  /** Ends every process of the sandbox, except those whose command line matches `spared`. */
+  async killAll(spared?: RegExp) {
     // A process in the middle of exec shows no environment, so one empty look is not enough.
     let emptyLooks = 0;
     await until(() => {
-      const left = this.processes();
+      const left = this.processes().filter(({ command }) => !spared?.test(command));
       for (const { pid } of left) kill(pid);
       emptyLooks = left.length === 0 ? emptyLooks + 1 : 0;
       return emptyLooks >= 2;
     }, "the sandbox's processes to end");
+  }
+
+  async dispose() {
+    for (const child of this.children) child.kill("SIGKILL");
+    await this.killAll();
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
   }
 }
