@@ -4,6 +4,7 @@ import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import { isManaged, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { needsSupervisor } from "../../sessions/model/record.ts";
+import { dropUnusedSideFolders } from "../../sessions/store/managed.ts";
 import { getSession, managedByKey } from "../../sessions/store/sessions.ts";
 import { tmuxNameOf } from "../pane.ts";
 import { intend, supervise, waitFor } from "../records.ts";
@@ -64,6 +65,8 @@ async function stopped(context: RequestContext, before: ManagedSession): Promise
       EXIT.tryLater,
     );
   }
+  // The supervisor does so too, but only after the commit that has just been seen.
+  dropUnusedSideFolders(context.db);
   await closeAbandonedPanes(context);
   return after;
 }
