@@ -18,7 +18,7 @@ export interface HubListener {
   onDropped(): void;
 }
 
-export interface Context {
+export interface SendContext {
   db: Database;
   ownership: Ownership;
   log: Log;
@@ -31,10 +31,10 @@ export interface Context {
 export class RunStreams {
   readonly run: number;
   readonly route: Route;
-  private readonly context: Context;
+  private readonly context: SendContext;
   private readonly streams = new Map<string, Stream>();
 
-  constructor(context: Context, run: number, server: string) {
+  constructor(context: SendContext, run: number, server: string) {
     const { log, hub } = context;
     this.run = run;
     this.route = { server: new Server(server), hub: hub && new HubPolicy(log), log };

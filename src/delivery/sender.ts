@@ -19,7 +19,7 @@ import { callFor, postEvent } from "./events.ts";
 import { NotOwner, Ownership } from "./ownership.ts";
 import { checkSessionIsTaken } from "./refused-session.ts";
 import { RepositoryCache } from "./repository-cache.ts";
-import { type Context, type HubListener, RunStreams } from "./run-streams.ts";
+import { type HubListener, RunStreams, type SendContext } from "./run-streams.ts";
 import type { DeliveryServices } from "./services.ts";
 
 export interface SenderOptions {
@@ -38,7 +38,7 @@ const AFTER_LINES: Owed["kind"][] = ["stop", "notification", "subagent_stop", "e
 export class Sender {
   private readonly sessionId: string;
   private readonly options: SenderOptions;
-  private readonly context: Context;
+  private readonly context: SendContext;
   private readonly repositories: RepositoryCache;
   private current: RunStreams | null = null;
 

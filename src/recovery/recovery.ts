@@ -85,7 +85,7 @@ export class Recovery {
     );
   }
 
-  /** Watchers and generators queue events at any moment, so a session counts only if its delivery has failed or is not new. */
+  /** Watchers and generators queue events at any moment, so what is owed counts only if it has failed or is not new. */
   stuckSessions(newForMs: number): string[] {
     const isStuck = ([id, since]: [string, number]): boolean =>
       this.retries.get(id)?.hasFailed || failureOf(this.db, id) !== null || Math.abs(Date.now() - since) >= newForMs;

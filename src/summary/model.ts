@@ -8,7 +8,7 @@ import type { Vendor } from "../vendors/vendor.ts";
 import { runBounded } from "./bounded-run.ts";
 import { maskedExcerpt, oneLine } from "./excerpt.ts";
 import { endingLine, filesLine } from "./extract.ts";
-import type { Message, Recap } from "./recap.ts";
+import type { Recap, RecapMessage } from "./recap.ts";
 
 const TIMEOUT_MS = 90_000;
 const MAX_INPUT_CHARS = 24_000;
@@ -25,7 +25,7 @@ const INSTRUCTION =
 const COMPLAINT =
   /^\W*(API Error|(fatal |stream )?error"?:|type":\s*"error|Error when talking|Execution error|Invalid API key|Not logged in|Please run \/login|Credit balance is too low|Prompt is too long|Request timed out|You've (hit|reached) your|.{0,20}usage limit reached)/i;
 
-const SPEAKERS: Record<Message["from"], string> = { user: "User", agent: "Agent", plan: "Agent's plan" };
+const SPEAKERS: Record<RecapMessage["from"], string> = { user: "User", agent: "Agent", plan: "Agent's plan" };
 
 /** Has the session's own agent write the summary. Rejects with the cause if what comes back is anything else. */
 export async function modelSummary(

@@ -12,7 +12,7 @@ export interface Recap {
   promptCount: number;
   lastReply: string | null;
   /** The latest messages, oldest first. */
-  messages: Message[];
+  messages: RecapMessage[];
   /** How many messages came before those. */
   omitted: number;
   /** In the order of their first change. */
@@ -23,7 +23,7 @@ export interface Recap {
   ending: TurnEnding | null;
 }
 
-export interface Message {
+export interface RecapMessage {
   from: "user" | "agent" | "plan";
   text: string;
   key?: string;
@@ -94,7 +94,7 @@ class RecapBuilder {
     for (const entry of entries) this.addEntry(entry);
   }
 
-  addMessage(from: Message["from"], said: string, key?: string): void {
+  addMessage(from: RecapMessage["from"], said: string, key?: string): void {
     const { recap } = this;
     const message = { from, text: maskedExcerpt(said, MAX_MESSAGE_CHARS), key };
     if (!message.text) return;

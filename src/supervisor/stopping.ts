@@ -49,7 +49,7 @@ export async function noteEnd(context: Context, session: ManagedSession, log: Lo
 }
 
 /** Carries a `stopping` session to its next state. Each step can be repeated by a successor. */
-export async function stop(context: Context, seen: ManagedSession, log: Log): Promise<void> {
+export async function carryOutStop(context: Context, seen: ManagedSession, log: Log): Promise<void> {
   const { db, tmux } = context;
   const pane = new LaunchPane(tmux, seen.managed);
   const session = await commitToSignal(context, await withPane(db, pane, seen, log));

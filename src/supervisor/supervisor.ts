@@ -17,7 +17,7 @@ import { MessageTyper } from "./message-typer.ts";
 import { catchUp, intend, isLostWithBoot, report } from "./records.ts";
 import { beginSleep, isEvictable } from "./sleep.ts";
 import { freeSlots, holdsSlot, relievePressure } from "./slots.ts";
-import { hasPaneEnded, noteEnd, stop } from "./stopping.ts";
+import { carryOutStop, hasPaneEnded, noteEnd } from "./stopping.ts";
 import { Tmux } from "./tmux.ts";
 
 export interface Supervisor {
@@ -89,7 +89,7 @@ class Planner {
     const isAskedToStop =
       state === "stopping" && (destinationOf(session) !== "hibernated" || managed.stopping?.signalled);
     if (!isAskedToStop && hasPaneEnded(session, poll)) return (context) => noteEnd(context, session, log);
-    if (state === "stopping") return (context) => stop(context, session, log);
+    if (state === "stopping") return (context) => carryOutStop(context, session, log);
     return state === "starting" ? this.whileStarting(session) : this.whileRunning(session);
   }
 

@@ -2,7 +2,7 @@ import { ExitCheck } from "../process/exit-check.ts";
 import type { Holder } from "../sessions/model/record.ts";
 
 const TICK_MS = 200;
-/** While a session is calm, it is checked for changes about every second and a whole turn of the loop about every five. */
+/** While a session is calm, it is checked for changes about every second, and the loop turns about every five. */
 const TICKS_PER_CHECK = 5;
 const TICKS_PER_TURN = 25;
 

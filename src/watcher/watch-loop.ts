@@ -9,9 +9,9 @@ import { isLive } from "../sessions/model/record.ts";
 import type { SupervisorServices } from "../supervisor/context.ts";
 import { createSupervisor, type Supervisor } from "../supervisor/supervisor.ts";
 import { DeliveryLoop } from "./delivery-loop.ts";
+import { ExitPlan, type ExitReason, handOver, unregisterUnlessChanged } from "./exit-plan.ts";
 import { PollTimer } from "./poll-timer.ts";
 import { RunMonitor } from "./run-monitor.ts";
-import { type ExitReason, handOver, Shutdown, unregisterUnlessChanged } from "./shutdown.ts";
 
 /** Waiting for the database blocks the poll, and the next turn tries again anyway. */
 const BUSY_TIMEOUT_MS = 200;
@@ -26,7 +26,7 @@ export async function watchSession(
   session: Session,
   log: Log,
 ): Promise<ExitReason> {
-  const { wakeup, monitor, delivery, shutdown } = assemble(db, services, session, log);
+  const { wakeup, monitor, delivery, exit } = assemble(db, services, session, log);
   const tolerating = toleratingFailure(log);
   const timer = new PollTimer(wakeup.notify, () => tolerating(() => monitor.hasChanged()));
   let supervisor: Supervisor | undefined;
@@ -39,15 +39,15 @@ export async function watchSession(
     }
     delivery.reconnectIfDue();
 
-    const reason = supervisor?.isBusy() ? null : shutdown.due(monitor, delivery);
-    if (reason && (tolerating(() => unregisterUnlessChanged(db, monitor.session)) !== false || shutdown.isOverBudget)) {
+    const reason = supervisor?.isBusy() ? null : exit.due(monitor, delivery);
+    if (reason && (tolerating(() => unregisterUnlessChanged(db, monitor.session)) !== false || exit.isOverBudget)) {
       await delivery.stop();
       timer.stop();
       monitor.close();
       tolerating(() => handOver(db, monitor.session, reason, log));
       return reason;
     }
-    timer.schedule(monitor.session.run.holders, monitor.isCalm && !shutdown.isNear);
+    timer.schedule(monitor.session.run.holders, monitor.isCalm && !exit.isNear);
     await wakeup.wait();
   }
 }
@@ -56,13 +56,13 @@ interface Parts {
   wakeup: Wakeup;
   monitor: RunMonitor;
   delivery: DeliveryLoop;
-  shutdown: Shutdown;
+  exit: ExitPlan;
 }
 
 function assemble(db: Database, services: DeliveryServices, session: Session, log: Log): Parts {
   db.setBusyTimeout(BUSY_TIMEOUT_MS);
   const wakeup = new Wakeup();
-  const shutdown = new Shutdown();
+  const exit = new ExitPlan();
   const monitor = new RunMonitor(db, services, session, log, { loop: wakeup.notify, delivery: () => delivery.wake() });
   const createSender = (signal: AbortSignal): Sender =>
     new Sender(db, session.id, {
@@ -76,17 +76,17 @@ function assemble(db: Database, services: DeliveryServices, session: Session, lo
       },
     });
   const delivery: DeliveryLoop = new DeliveryLoop(createSender, () => {
-    if (shutdown.reason) wakeup.notify();
+    if (exit.reason) wakeup.notify();
   });
   for (const signal of SIGNALS) {
     process.on(signal, () => {
       log(`Got ${signal}.`);
-      shutdown.noteSignal(signal);
+      exit.noteSignal(signal);
       if (signal === "SIGTERM") toleratingFailure(log)(() => monitor.noteTermination());
       wakeup.notify();
     });
   }
-  return { wakeup, monitor, delivery, shutdown };
+  return { wakeup, monitor, delivery, exit };
 }
 
 /** A locked database or a full disk may pass, so a failure is logged and the loop goes on. */

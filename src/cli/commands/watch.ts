@@ -16,7 +16,7 @@ import { openState } from "../../sessions/store/state-db.ts";
 import { DEFAULT_VENDOR, VENDOR_NAMES, type VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
 import { adopt, conversationOf } from "../../watcher/adopt.ts";
-import type { ExitReason } from "../../watcher/shutdown.ts";
+import type { ExitReason } from "../../watcher/exit-plan.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import { command, mainOf, vendorArgument } from "../command.ts";
 import { counted, serverName } from "../format.ts";

@@ -5,13 +5,13 @@ import type { ServerParts } from "../parts.ts";
 import { Refusal } from "../refusal.ts";
 import type { Watcher } from "../watchers.ts";
 import { checkHandshake, frame, type HubMessage, parseMessage, RecordSplitter, TYPE } from "./frames.ts";
-import { type Caller, invoke } from "./methods.ts";
+import { type CallingLink, invoke } from "./methods.ts";
 
 /** How long a client has to read why it was closed. */
-const FAREWELL_MS = 1000;
+const CLOSE_WAIT_MS = 1000;
 
 /** One client's connection to the hub. Whatever goes wrong on it ends with it. */
-export class Link implements Caller {
+export class Link implements CallingLink {
   private readonly splitter: RecordSplitter;
   private readonly watchers = new Map<string, Watcher>();
   private state: "handshake" | "open" | "closed" = "handshake";
@@ -77,11 +77,11 @@ export class Link implements Caller {
 
   close(error?: string): void {
     if (this.state === "closed") return;
-    const farewell = this.state === "open" ? { type: TYPE.close, error, allowReconnect: true } : { error };
+    const message = this.state === "open" ? { type: TYPE.close, error, allowReconnect: true } : { error };
     if (error) this.parts.log(`Closed a hub link: ${error}`);
-    if (error || this.state === "open") this.webSocket.send(frame(farewell));
+    if (error || this.state === "open") this.webSocket.send(frame(message));
     this.webSocket.close(1000);
-    setTimeout(() => this.webSocket.terminate(), FAREWELL_MS).unref();
+    setTimeout(() => this.webSocket.terminate(), CLOSE_WAIT_MS).unref();
     this.state = "closed";
     this.inOrder(() => this.finish());
   }
@@ -103,12 +103,12 @@ export class Link implements Caller {
   private async receive(data: Buffer): Promise<void> {
     for (const record of this.state === "closed" ? [] : this.splitter.push(data)) {
       if (this.state === "open") await this.handle(parseMessage(record));
-      else if (this.state === "handshake") this.greet(record);
+      else if (this.state === "handshake") this.shakeHands(record);
       else return;
     }
   }
 
-  private greet(record: string): void {
+  private shakeHands(record: string): void {
     checkHandshake(record);
     this.state = "open";
     this.send({});

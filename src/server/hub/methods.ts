@@ -5,14 +5,14 @@ import type { Store, TitleRank } from "../store/store.ts";
 import { TITLE_RANK } from "../store/store.ts";
 
 /** The link on which a method was called. */
-export interface Caller {
+export interface CallingLink {
   join(sessionId: string, agentId: string | null): Promise<void>;
   leave(sessionId: string, agentId: string | null): Promise<void>;
 }
 
 interface Method {
   arity: number;
-  run(args: unknown[], store: Store, caller: Caller): Promise<unknown>;
+  run(args: unknown[], store: Store, caller: CallingLink): Promise<unknown>;
 }
 
 function streamOf([sessionId, agentId]: unknown[]): [sessionId: string, agentId: string | null] {
@@ -57,7 +57,7 @@ const METHODS: Record<string, Method> = {
 /** Like ASP.NET Core, the hub ignores the letter case of a method's name. */
 const BY_LOWER_CASE = new Map(Object.entries(METHODS).map(([name, method]) => [name.toLowerCase(), method]));
 
-export async function invoke(target: string, args: unknown[], store: Store, caller: Caller): Promise<unknown> {
+export async function invoke(target: string, args: unknown[], store: Store, caller: CallingLink): Promise<unknown> {
   const method = BY_LOWER_CASE.get(target.toLowerCase());
   // Clients recognise a missing method by ASP.NET Core's words.
   if (!method) throw new Refusal(404, `Method does not exist: ${target.slice(0, 100)}.`);

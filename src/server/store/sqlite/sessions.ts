@@ -10,7 +10,7 @@ export interface SessionRow {
   seenAt: number;
 }
 
-export interface Facts {
+export interface SessionFacts {
   vendor?: VendorName | null;
   cwd?: string | null;
   model?: string | null;
@@ -32,7 +32,7 @@ export function ensureSession(db: Database, id: string, now: number, vendor?: Ve
   return session;
 }
 
-export function noteFacts(db: Database, session: number, { vendor, cwd, model, repository }: Facts): void {
+export function noteFacts(db: Database, session: number, { vendor, cwd, model, repository }: SessionFacts): void {
   const name = repository?.repo_name ? [repository.owner, repository.repo_name].filter(Boolean).join("/") : null;
   db.run(
     `UPDATE sessions SET vendor = coalesce(?, vendor), cwd = coalesce(?, cwd), model = coalesce(?, model),

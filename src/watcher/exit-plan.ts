@@ -21,7 +21,7 @@ const SIGNAL_GRACE_MS = 1000;
 export type ExitReason = "ended" | "replaced" | "state_deleted" | "signalled";
 
 /** Decides when a watcher leaves. The drain, the dispose and the end all fall within one budget. */
-export class Shutdown {
+export class ExitPlan {
   reason: ExitReason | null = null;
   private deadline = 0;
   private signal: { at: number; graceMs: number } | null = null;
