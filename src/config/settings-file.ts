@@ -56,9 +56,10 @@ function entriesOf(tree: Node | undefined): [string, unknown][] {
   const file: unknown = tree ? getNodeValue(tree) : {};
   if (!isGroup(file)) throw new Failure(`${settingsPath()} must hold a JSON object. Correct the file.`);
   const { version = FORMAT_VERSION, ...groups } = file;
+  if (typeof version !== "number") throw new Failure(`${settingsPath()}: version must be a number. Correct the file.`);
   if (version !== FORMAT_VERSION) {
     throw new Failure(
-      `${settingsPath()} has format ${JSON.stringify(version)}, but this lastword knows format ${FORMAT_VERSION}. ` +
+      `${settingsPath()} has format ${version}, but this lastword knows format ${FORMAT_VERSION}. ` +
         "It was left untouched. Upgrade lastword.",
     );
   }

@@ -59,6 +59,7 @@ test.for([
   ['{"sumary": {"mode": "off"}}', '"sumary.mode" is not a setting'],
   ['{\n"enabled": true\n"exclude": []}', "line 3"],
   ['{"version": 2}', "Upgrade lastword"],
+  ['{"version": "1"}', "version must be a number"],
 ])("the file %j is refused untouched", async ([content, message], { box }) => {
   box.write(fileOf(box), content);
   const result = await box.run(["config", "set", "enabled", "false"]);
