@@ -1,6 +1,6 @@
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
-import { currentRealm } from "../../src/process/probe.ts";
+import { currentRealm, lineage } from "../../src/process/probe.ts";
 import { VENDOR_NAMES } from "../../src/vendors/names.ts";
 import { Terminal } from "../agents/support/terminal.ts";
 import { ENTRY, kill, ROOT, type Sandbox, which } from "../support/sandbox.ts";
@@ -166,12 +166,14 @@ pass "after-$command"
 
   /** Cuts the power, and makes all that is on record date from another boot. */
   async reboot(boot = "an-earlier-boot") {
-    for (const { pid } of this.box.processes()) kill(pid, "SIGSTOP");
-    await until(() => {
-      const left = this.box.processes();
-      for (const { pid } of left) kill(pid);
-      return left.length === 0;
-    });
+    const parentsFirst = this.box
+      .processes()
+      .map(({ pid }) => ({ pid, depth: [...lineage(pid)].length }))
+      .sort((a, b) => a.depth - b.depth);
+    for (const { pid } of parentsFirst) kill(pid, "SIGSTOP");
+    // A terminal that closed first would wake its stopped agent with a hangup, and that would fire an end hook.
+    for (const { pid } of parentsFirst.toReversed()) kill(pid);
+    await this.box.killAll();
     this.withState((db) => {
       for (const [table, column] of [
         ["sessions", "record"],
