@@ -1,6 +1,7 @@
 import request from "undici/lib/api/api-request.js";
 import Client from "undici/lib/dispatcher/client.js";
 import { parseJson } from "../base/json.ts";
+import { skipWasmOptimiser } from "../process/tuning.ts";
 import { maskDeep } from "../redaction/mask.ts";
 import { within } from "./deadline.ts";
 import { dialThroughProxy } from "./proxy.ts";
@@ -75,6 +76,7 @@ export class HttpClient {
 }
 
 function connectTo(url: URL): Client {
+  skipWasmOptimiser();
   const dial = dialThroughProxy(url);
   // undici's own timers are off because `send` has a deadline for the whole exchange.
   const options: Client.Options = {

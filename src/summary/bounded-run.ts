@@ -1,4 +1,3 @@
-import { execa } from "execa";
 import { attempt } from "../base/errors.ts";
 
 export interface RunOptions {
@@ -23,6 +22,8 @@ const STOP_SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 /** Runs a command in a process group of its own, none of which outlives the command, the deadline or our own stop. */
 export async function runBounded(command: string[], { timeoutMs, ...options }: RunOptions): Promise<RunResult> {
   const [program = "", ...args] = command;
+  // Loaded here, because most summaries use no model.
+  const { execa } = await import("execa");
   const stop = new AbortController();
   const onSignal = (signal: string): void => stop.abort(signal);
   for (const signal of STOP_SIGNALS) process.on(signal, onSignal);

@@ -1,9 +1,10 @@
 import { messageOf } from "../../base/errors.ts";
+import { forgetWatcherTuning } from "../../process/tuning.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { openLog } from "../../redaction/masked-log.ts";
 import { getSession } from "../../sessions/store/sessions.ts";
 import { openState } from "../../sessions/store/state-db.ts";
-import { becomeWatcher, forgetWatcherTuning } from "../../watcher/registration.ts";
+import { becomeWatcher } from "../../watcher/registration.ts";
 import { watchSession } from "../../watcher/watch-loop.ts";
 import type { Main } from "../catalog.ts";
 import { WATCHER_SERVICES } from "../services/watcher.ts";
