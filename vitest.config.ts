@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 // Timeouts only catch hangs: tests wait on conditions, and most of their time is spent on other processes.
 export default defineConfig({
   test: {
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       {
         test: {
