@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { realpathSync, statSync } from "node:fs";
-import { getNodeValue, type Node, parseTree } from "jsonc-parser";
+import { getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { attempt, Failure, messageOf } from "../base/errors.ts";
 import { readSmallFile, writeAtomically } from "../base/files.ts";
 import { ensureFolder, homePath } from "../base/home.ts";
@@ -23,7 +23,7 @@ export function loadSettings(): Settings {
 
 /** Whatever is valid in a file that is not, so that one typo does not lift an exclusion. */
 export function salvageSettings(): Settings {
-  const entries = attempt(() => entriesOf(parseTree(decodeText(readSmallFile(settingsPath(), MAX_BYTES)))), []);
+  const entries = attempt(() => entriesOf(lenientTree(decodeText(readSmallFile(settingsPath(), MAX_BYTES)))), []);
   return withDefaults(entries.flatMap((entry) => attempt(() => checked([entry]), [])));
 }
 
@@ -74,6 +74,14 @@ function strictTree(source: string): Node | undefined {
   } catch (error) {
     throw new Failure(`${settingsPath()}: ${messageOf(error)}. Correct the file.`);
   }
+}
+
+/** Leaves out a string that has no end: half a folder's name could exclude far more, and exclusion is for good. */
+function lenientTree(source: string): Node | undefined {
+  const errors: ParseError[] = [];
+  const tree = parseTree(source, errors, SYNTAX);
+  const cut = errors.find(({ error }) => printParseErrorCode(error) === "UnexpectedEndOfString");
+  return cut ? lenientTree(source.slice(0, cut.offset) + source.slice(cut.offset + cut.length)) : tree;
 }
 
 function readSource(): string {

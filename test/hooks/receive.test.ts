@@ -380,6 +380,13 @@ describe.concurrent("a hook", () => {
     expect(await until(() => tap.ends()[0])).toMatchObject({ end_detail: "excluded" });
   });
 
+  test("takes no exclusion from half a folder's name", async ({ agent, tap, box, expect }) => {
+    await streaming(agent, tap);
+    box.write(join(box.state, "config.json"), `{"exclude": ["/private", "${box.root}\n}`);
+    await agent.hook("UserPromptSubmit");
+    expect(await agent.row()).toMatchObject({ state: "running" });
+  });
+
   test("records under settings with a comment and a trailing comma", async ({ agent, tap, box, expect }) => {
     box.write(join(box.state, "config.json"), '{\n  // Work only.\n  "exclude": ["/private",],\n}');
     await streaming(agent, tap);
