@@ -1,9 +1,19 @@
 import { defineConfig } from "vitest/config";
+import { BaseSequencer, type TestSpecification } from "vitest/node";
+
+/** With no timings yet, vitest goes by a file's size. These are small and slow, and one would be left running alone. */
+class SupervisorFirst extends BaseSequencer {
+  override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {
+    const isSlow = ({ moduleId }: TestSpecification): number => Number(moduleId.includes("/test/supervisor/"));
+    return (await super.sort(files)).sort((a, b) => isSlow(b) - isSlow(a));
+  }
+}
 
 // Timeouts only catch hangs: tests wait on conditions, and most of their time is spent on other processes.
 export default defineConfig({
   test: {
     maxWorkers: 4,
+    sequence: { sequencer: SupervisorFirst },
     projects: [
       {
         test: {
