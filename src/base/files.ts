@@ -1,4 +1,14 @@
-import { closeSync, fsyncSync, openSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
+import {
+  closeSync,
+  fsyncSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
 import { attempt } from "./errors.ts";
 
 /**
@@ -31,4 +41,9 @@ export function readSmallFile(path: string, maxBytes: number): Buffer {
   const stats = statSync(path);
   if (stats.isFile() && stats.size <= maxBytes) return readFileSync(path);
   throw new Error(`it is not a regular file of at most ${maxBytes / 2 ** 20} MiB`);
+}
+
+/** None if the folder is missing or cannot be read. */
+export function namesIn(folder: string): string[] {
+  return attempt(() => readdirSync(folder), []);
 }

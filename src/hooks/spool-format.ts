@@ -6,20 +6,23 @@ import { VENDOR_NAMES } from "../vendors/names.ts";
 
 // Format 1 of a spool file is a `Hook`, with `barred` for `unrecorded`.
 
+/** Built on first use: most hooks find the spool empty. */
+let schema: ReturnType<typeof buildSchema> | undefined;
+
 export function toSpoolFile({ unrecorded, ...hook }: Hook, spooledSize: number): object {
   return { ...hook, barred: unrecorded, spooledSize };
 }
 
 /** Throws unless every field is as it should be: a wrong one would go into the record, and fail whoever read it next. */
 export function fromSpoolFile(content: unknown): Hook {
-  const { data, error } = spoolFile().safeParse(content);
+  schema ??= buildSchema();
+  const { data, error } = schema.safeParse(content);
   if (!data) throw new Error(`its ${error.issues[0]?.path.join(".") || "content"} is missing or wrong`);
   const { barred, ...hook } = data;
   return { ...hook, unrecorded: barred };
 }
 
-/** Built on first use: most hooks find the spool empty. */
-function spoolFile(): z.ZodMiniType<Omit<Hook, "unrecorded"> & { barred: Hook["unrecorded"] }> {
+function buildSchema(): z.ZodMiniType<Omit<Hook, "unrecorded"> & { barred: Hook["unrecorded"] }> {
   const [text, count, flag] = [z.string(), z.number(), z.boolean()];
   const maybeText = z.nullable(text);
   const id = text.check(z.refine((value) => toWireId(value) === value));

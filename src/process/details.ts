@@ -1,8 +1,9 @@
 // What /proc tells of a running process. Elsewhere it is unknown.
 
-import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { uptime } from "node:os";
 import { attempt } from "../base/errors.ts";
+import { namesIn } from "../base/files.ts";
 import type { Ancestor } from "./table.ts";
 
 const TICKS_PER_SECOND = 100;
@@ -19,9 +20,7 @@ export function cwdOf(pid: number): string | null {
 }
 
 export function openFilesOf(pid: number): string[] {
-  return attempt(() => readdirSync(`/proc/${pid}/fd`), []).map((fd) =>
-    attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`), ""),
-  );
+  return namesIn(`/proc/${pid}/fd`).map((fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`), ""));
 }
 
 /** When a Linux process started, in milliseconds on today's clock. */

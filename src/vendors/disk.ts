@@ -1,16 +1,12 @@
 // Looks at agents' own files. Whatever is missing or unreadable reads as empty.
 
-import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
+import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { attempt } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
 import { type Fields, fields } from "../base/loose.ts";
 import { decodeText } from "../base/text.ts";
 
 const MAX_BYTES = 256 * 1024;
-
-export function namesIn(folder: string): string[] {
-  return attempt(() => readdirSync(folder), []);
-}
 
 export function modifiedAt(path: string): number {
   return attempt(() => statSync(path).mtimeMs, 0);

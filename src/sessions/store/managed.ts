@@ -1,6 +1,6 @@
-import { readdirSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
-import { attempt } from "../../base/errors.ts";
+import { namesIn } from "../../base/files.ts";
 import { homePath } from "../../base/home.ts";
 import type { ManagedEvent } from "../model/managed/events.ts";
 import type { Session } from "../model/record.ts";
@@ -25,7 +25,7 @@ export function applyManaged(db: Database, id: string, event: ManagedEvent): Ses
 /** All of them, so also any that a crash or a rollback has left. */
 export function dropUnusedSideFolders(db: Database): void {
   // A command saves an environment in the transaction that revives its session, so the write lock keeps that one safe.
-  for (const key of attempt(() => readdirSync(homePath("managed")), [])) {
+  for (const key of namesIn(homePath("managed"))) {
     if (needsSideFolder(db, key)) continue;
     db.transaction(() => needsSideFolder(db, key) || rmSync(sideFolder(key), { recursive: true, force: true }));
   }

@@ -1,5 +1,5 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { isFile } from "../../base/files.ts";
+import { isFile, namesIn } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { type Fields, fields, text } from "../../base/loose.ts";
 import { environmentOf } from "../../process/details.ts";
@@ -8,7 +8,7 @@ import { processTable } from "../../process/probe.ts";
 import type { Ancestor } from "../../process/table.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, type Marks, nearestAgent } from "../ancestry.ts";
-import { excerpt, namesIn, newest } from "../disk.ts";
+import { excerpt, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
 import { familyOf } from "../running.ts";
 import type { Activity, AgentProcess, Conversation, HookReport } from "../vendor.ts";

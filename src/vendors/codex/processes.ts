@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { namesIn } from "../../base/files.ts";
 import { fields, text } from "../../base/loose.ts";
 import { cwdOf, environmentOf, openFilesOf, startTimeOf } from "../../process/details.ts";
 import type { Ancestor } from "../../process/table.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
-import { firstRecord, namesIn, newest } from "../disk.ts";
+import { firstRecord, newest } from "../disk.ts";
 import { familyOf, neighboursOf } from "../running.ts";
 import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
 import { configFolder, findRollout, homeOf } from "./rollouts.ts";

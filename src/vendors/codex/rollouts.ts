@@ -1,8 +1,9 @@
 import { join, resolve } from "node:path";
+import { namesIn } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { fields, text } from "../../base/loose.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
-import { excerpt, namesIn } from "../disk.ts";
+import { excerpt } from "../disk.ts";
 import { userHome } from "../environment.ts";
 import type { Conversation } from "../vendor.ts";
 

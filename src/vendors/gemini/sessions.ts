@@ -1,10 +1,11 @@
 import { dirname, join, resolve } from "node:path";
+import { namesIn } from "../../base/files.ts";
 import { text } from "../../base/loose.ts";
 import { cwdOf, environmentOf, startTimeOf } from "../../process/details.ts";
 import type { Ancestor } from "../../process/table.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
-import { firstRecord, modifiedAt, namesIn, newest } from "../disk.ts";
+import { firstRecord, modifiedAt, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
 import { familyOf, neighboursOf } from "../running.ts";
 import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
