@@ -49,3 +49,35 @@ test("an edit changes that one setting and no comment, however the file is laid 
   );
   fc.assert(property, { seed: 20261226, numRuns: 3000 });
 });
+
+test("a changed list holds the new items, in order, and every comment that was in it", () => {
+  const item = fc.constantFrom("/a", "/b", "/c", "/d");
+  const list = fc
+    .tuple(fc.array(fc.tuple(gap, fc.oneof(item, fc.constant([1])), gap), { maxLength: 4 }), fc.boolean(), gap)
+    .map(([items, hasComma, end]) => {
+      const body = items.map(([a, value, b]) => a + JSON.stringify(value) + b).join(",");
+      return `{"exclude":[${body}${hasComma && body ? "," : ""}${end}]}`;
+    });
+  const property = fc.property(list, fc.array(item, { maxLength: 4 }), (source, items) => {
+    const after = withSetting(source, "exclude", items);
+    expect(treeOf(after, SYNTAX).type).toBe("object");
+    expect(parse(after)).toEqual({ exclude: items });
+    expect(after.split("a, note").length).toBe(source.split("a, note").length);
+  });
+  fc.assert(property, { seed: 20261226, numRuns: 3000 });
+});
+
+test("an item that stays in a list keeps the comment beside it", () => {
+  const source = `{
+  "exclude": [
+    "/old",
+    "/acme" // under NDA
+  ]
+}`;
+  expect(withSetting(source, "exclude", ["/acme", "/new"])).toBe(`{
+  "exclude": [
+    "/acme", // under NDA
+    "/new"
+  ]
+}`);
+});
