@@ -52,8 +52,9 @@ export function apiRoutes(parts: ServerParts): Hono<Env> {
 
   /** Null for a subagent that has not been heard of, in a session that has. */
   async function findStream(call: Call): Promise<Stream | null> {
-    await vendorOf(call);
-    return store.findStream(idOf(call), agentOf(call));
+    const stream = await store.findStream(idOf(call), agentOf(call));
+    if (!stream && !(await store.vendorOf(idOf(call)))) throw unknownSession(idOf(call));
+    return stream;
   }
 
   async function streamOf(call: Call): Promise<Stream> {
