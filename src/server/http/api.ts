@@ -44,6 +44,7 @@ export function apiRoutes(parts: ServerParts): Hono<Env> {
   const { store, lifecycle, watchers, limits, now } = parts;
   const presence = (): Presence => ({ watched: watchers, silentSince: now() - limits.lostAfterMs });
 
+  /** Refuses a session that the store does not have. */
   async function vendorOf(call: Call): Promise<VendorName> {
     const vendor = await store.vendorOf(idOf(call));
     if (!vendor) throw unknownSession(idOf(call));
@@ -53,7 +54,7 @@ export function apiRoutes(parts: ServerParts): Hono<Env> {
   /** Null for a subagent that has not been heard of, in a session that has. */
   async function findStream(call: Call): Promise<Stream | null> {
     const stream = await store.findStream(idOf(call), agentOf(call));
-    if (!stream && !(await store.vendorOf(idOf(call)))) throw unknownSession(idOf(call));
+    if (!stream) await vendorOf(call);
     return stream;
   }
 
