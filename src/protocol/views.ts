@@ -20,6 +20,8 @@ export interface SessionView {
   summary: string | null;
   /** `owner/name`, where git knows it. */
   repository: string | null;
+  /** The same for all sessions of one repository. Null if it is not known. */
+  repository_key: string | null;
   branch: string | null;
   user: string | null;
   cwd: string | null;

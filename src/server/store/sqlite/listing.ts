@@ -71,7 +71,7 @@ function viewOf(db: Database, session: number, presence: Presence): SessionView 
   const { id, isOpen, seenAt, ...row } = db.get<Row>(
     `SELECT sessions.id AS session_id, vendor, title, activity, waiting_for, end_reason, end_detail,
        (SELECT summary FROM runs WHERE session = key AND summary NOT NULL ORDER BY id DESC) AS summary,
-       repository, branch, user, cwd, model,
+       repository, repository_key, branch, user, cwd, model,
        ${iso(STARTED_AT)} AS started_at, ${iso(ENDED_AT)} AS ended_at, ${iso("seen_at")} AS last_seen_at,
        (SELECT sum(line_count) FROM streams WHERE session = key) AS lines,
        (SELECT count(*) FROM streams JOIN gaps ON stream = streams.id WHERE session = key) AS gaps,

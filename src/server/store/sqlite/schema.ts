@@ -70,9 +70,13 @@ const VERSION_1 = `
   INSERT INTO words (words, rank) VALUES ('automerge', 0), ('crisismerge', 200), ('usermerge', 8);
 `;
 
+const VERSION_2 = `
+  ALTER TABLE sessions ADD COLUMN repository_key TEXT;
+`;
+
 export function openServerDatabase(path: string): Database {
   if (!existsSync(path)) createWithLargePages(path);
-  const db = new Database(path, { migrations: [VERSION_1], busyTimeoutMs: 1000 });
+  const db = new Database(path, { migrations: [VERSION_1, VERSION_2], busyTimeoutMs: 1000 });
   // People delete a session because of what is in it, so freed pages are overwritten.
   db.exec("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
   return db;
