@@ -25,6 +25,12 @@ export function assignmentRule(): Rule {
   };
 }
 
+/** The value of the field whose key ends at `end`, judged as if it had a name of this kind. */
+export function fieldValue(text: string, kind: Kind, end: number): Span | null {
+  const separator = matchAt(/\\{0,64}["']? {0,60}(?<sign>[:=|]) {0,60}/y, text, end);
+  return separator && valueAfter(text, { text: "value", kind, start: end - "value".length, end }, separator);
+}
+
 function separatorPattern(): RegExp {
   const quote = String.raw`(?:\\{0,64}["'\x60])?`;
   const space = String.raw`(?:[ \t]|\\{1,32}t){0,60}`;
@@ -82,6 +88,8 @@ function joins(text: string, name: Name, { groups = {} }: RegExpExecArray): bool
   if (groups.tag) return follows(/(?<=<(?:\w{1,20}:)?)/y);
   if (groups.pair) return isFlag || follows(SETTER_CALL);
   if (groups.verb) return name.kind === "password" || name.kind === "pass" || name.kind === "token";
+  // Pulumi's is a switch, and the setting's name follows it.
+  if (name.text === "--secret" && follows(/(?<=config set )/y)) return false;
   if (groups.space) return isFlag || name.text === "requirepass" || follows(SETTER_COMMAND);
   // Test runners print "PASS: name", and grep prints "/etc/passwd:line".
   return groups.sign !== ":" || !(name.text === "PASS" || follows(/(?<=\w\/)\w/y));

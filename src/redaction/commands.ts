@@ -32,6 +32,8 @@ export function commandRules(): Rule[] {
     argument([" -b "], after(" -b (?=.{1,60}=)"), within("curl")),
     argument(["oracle:thin:"], /oracle:thin:\w{1,60}\/([^\s"\\]{1,200})(?=@)/y),
     argument([" -a "], after(" -a "), within("redis-cli")),
+    argument([" -w "], after(" -w "), within("add-(?:generic|internet)-password")),
+    argument(["convertto-securestring "], /convertto-securestring (?:-\w+ ){0,3}\\*["']([^"'\\\n]{1,200})/iy),
     argument(["identified by "], /identified by \\*["']([^"'\\\n]{1,200})/iy),
     argument(["password '"], /password '([^'\n]{1,200})(?=')/iy, /(?:user|role|with|login|encrypted) [^\n;]{0,80}$/i),
     argument(

@@ -1,3 +1,4 @@
+import { memberId, secretMembers } from "./members.ts";
 import { type Kind, kindOf } from "./names.ts";
 import { continuesPrivateKey, opensPrivateKey } from "./private-keys.ts";
 import { REDACTED } from "./rule.ts";
@@ -14,14 +15,22 @@ export class Fields {
   private holdsName = false;
   private inPrivateKey = false;
   private maskedKeys = 0;
+  private lastKey = "";
+  private readonly members: Set<string>;
 
-  constructor(private readonly maskContent: (text: string) => string) {}
+  constructor(
+    value: unknown,
+    private readonly maskContent: (text: string) => string,
+  ) {
+    this.members = secretMembers(value);
+  }
 
   key(name: string): string {
     const masked = this.maskContent(name);
     const own = kindOf(masked);
     const kind = /^(?:parameter)?value$/i.test(name) ? this.announced : own;
     this.endObject();
+    this.lastKey = name;
     this.kind = kind;
     this.announced = own;
     this.holdsName = /^(?:name|(?:parameter)?key)$/i.test(name);
@@ -35,6 +44,7 @@ export class Fields {
     this.inPrivateKey = isKeyLine || opensPrivateKey(text);
     this.flagged = text.length < 40 && /^--(?!no-)[a-z-]+$/.test(text) ? kindOf(text) : null;
     if (isKeyLine) return text.trim().length > 1 ? REDACTED : text;
+    if (this.members.size > 0 && this.members.has(memberId(this.lastKey, text))) return REDACTED;
     // What is left after masking the content is judged too, since a second masking would see only that.
     const content = kind && secretStart(kind, text) >= 0 ? text : this.maskContent(text);
     const start = kind ? secretStart(kind, content) : -1;

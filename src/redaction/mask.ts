@@ -12,7 +12,7 @@ export function mask(text: string): string {
 
 /** A copy of a JSON value with every string masked and well formed. */
 export function maskDeep<T>(value: T): T {
-  const fields = new Fields(mask);
+  const fields = new Fields(value, mask);
   const visit = (item: unknown): unknown => {
     if (typeof item === "string") return fields.string(item.toWellFormed());
     if (typeof item === "number") return fields.isSecretNumber(String(item)) ? 0 : item;
@@ -28,8 +28,9 @@ export function maskDeep<T>(value: T): T {
 function maskAtDepth(text: string, depth: number): string {
   if (depth >= MAX_DEPTH || !/^\s*["[{]/.test(text)) return maskText(text);
   if (!mayHoldSecret(text)) return text;
-  if (parseJson(text) === undefined) return maskText(text);
-  return maskJson(text, new Fields((content) => maskAtDepth(content, depth + 1)));
+  const value = parseJson(text);
+  if (value === undefined) return maskText(text);
+  return maskJson(text, new Fields(value, (content) => maskAtDepth(content, depth + 1)));
 }
 
 /** Rewrites only the strings that change, so that spacing, key order and big numbers stay as they were written. */

@@ -40,7 +40,7 @@ const VARIANT =
   /^(?:value|val|base|b|hex|raw|plain|plaintext|text|string|str|data|header|hash|prod|production|dev|test|staging|live|old|new|confirm|confirmation)$/;
 /** Words after the keyword that make it a fact about a secret. */
 const ABOUT =
-  /^(?:file|path|dir|url|uri|endpoint|host|port|name|id|arn|type|mode|method|provider|user|username|email|prefix|length|len|size|count|limit|ttl|timeout|expiry|expires|expiration|enabled|required|sock|env|var|helper|algorithm|version|regex|pattern|field|domain|issuer|audience|scope|error|store|at|date|time|link|label|hint|message|policy|source|ref|input|class|selector|option)s?$/;
+  /^(?:file|path|dir|url|uri|endpoint|host|port|name|id|arn|type|mode|method|provider|user|username|email|prefix|length|len|size|count|limit|ttl|timeout|expiry|expires|expiration|enabled|required|sock|env|var|helper|algorithm|version|regex|pattern|field|domain|issuer|audience|scope|error|store|at|date|time|link|label|hint|message|policy|source|ref|input|class|selector|option|stdin)s?$/;
 const NOT_A_CREDENTIAL =
   /(?:page|next|continuation|cancel|cancellation|sync|resume|max|num|total|input|output|eos|bos|pad|unk|stop|start|end|public|pub|publishable|cache|idempotency|primary|foreign|sort|partition|dedupe?|group|row|object|host|storage)(?:token|key)s?$|withcredentials$/;
 

@@ -7,13 +7,13 @@ export interface Span {
 
 /**
  * One kind of secret. Masking is linear because every rule decides within a bounded distance of its needle, and
- * reads further only inside the span that it returns, which the search then skips.
+ * reads further only inside the span that it returns, which the search then skips, or up to its own next match.
  */
 export interface Rule {
   /** Lower-case text of three characters or more, matched in any letter case, without which there is no such secret. */
   needles: readonly string[];
-  /** The secret that the needle between `start` and `end` points to. */
-  find(text: string, start: number, end: number): Span | null;
+  /** The secret that the needle between `start` and `end` points to, or the secrets. */
+  find(text: string, start: number, end: number): Span | Span[] | null;
   /** Whether JSON text may hold a secret here once it is decoded. Without this, `find` has to see through escapes. */
   suspects?(json: string, start: number, end: number): boolean;
 }

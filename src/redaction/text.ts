@@ -1,8 +1,12 @@
 import { assignmentRule } from "./assignments.ts";
 import { commandRules } from "./commands.ts";
+import { secretMapRule } from "./maps.ts";
 import { privateKeyRule } from "./private-keys.ts";
-import { matchAt, REDACTED, type Rule } from "./rule.ts";
+import { recordRule } from "./records.ts";
+import { matchAt, REDACTED, type Rule, type Span } from "./rule.ts";
 import { Search } from "./search.ts";
+import { storeRule } from "./stores.ts";
+import { rowRule, secureStringRule, tableRule } from "./tables.ts";
 import { tokenRules } from "./tokens.ts";
 import { driverAddressRule, urlRule } from "./urls.ts";
 
@@ -25,6 +29,12 @@ function search(): Search {
     urlRule,
     driverAddressRule,
     ...commandRules(),
+    storeRule(),
+    secretMapRule,
+    recordRule(),
+    tableRule,
+    rowRule,
+    secureStringRule,
     assignmentRule(),
     needlessEscapes,
   ]);
@@ -43,15 +53,25 @@ export function maskText(text: string): string {
 }
 
 function maskOnce(text: string): string {
+  const spans: Span[] = [];
+  search().run(text, (rule, start, end) => {
+    const found = rule.find(text, start, end);
+    if (!found) return end;
+    if (!Array.isArray(found)) {
+      spans.push(found);
+      return Math.max(end, found.end);
+    }
+    // Other secrets may lie between these, so the search skips none of it.
+    for (const span of found) spans.push(span);
+    return end;
+  });
   let masked = "";
   let copied = 0;
-  search().run(text, (rule, start, end) => {
-    const span = rule.find(text, start, end);
-    if (!span || span.end <= Math.max(copied, span.start)) return end;
-    masked += text.slice(copied, Math.max(copied, span.start)) + REDACTED;
-    copied = span.end;
-    return Math.max(end, copied);
-  });
+  for (const { start, end } of spans.sort((a, b) => a.start - b.start)) {
+    if (end <= Math.max(copied, start)) continue;
+    if (start >= copied) masked += text.slice(copied, start) + REDACTED;
+    copied = end;
+  }
   return copied === 0 ? text : masked + text.slice(copied);
 }
 

@@ -21,6 +21,14 @@ export function isPlaceholder(value: string): boolean {
   return REFERENCE.test(value) || BLANKED.test(value);
 }
 
+/** For a value that its place shows to be secret: whether it is one, and no reference to one, switch or answer to a prompt. */
+export function isLiteral(value: string): boolean {
+  const head = headAt(value, 0).replace(/\\n$/, "");
+  const isOther =
+    /^(?:\W*$|\d{1,3}$|[yn]$|@[\w./-]+\.\w+$|fileb?:|`|(?:\$\w+\W?)+$)/i.test(head) && !/[^\0-\x7f]{3}/.test(head);
+  return !isOther && !isPlaceholder(head) && !KEYWORD_OR_TYPE.test(head) && !PATH.test(head);
+}
+
 export function isProse(value: string): boolean {
   return value.includes(" ") && COMMON_WORD.test(value);
 }

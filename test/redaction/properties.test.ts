@@ -2,11 +2,12 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { mask, maskDeep } from "../../src/redaction/mask.ts";
 import { HARMLESS, marker, PASSWORDS, PLACES, pem, TOKENS } from "./samples.ts";
+import { STORED } from "./stored-samples.ts";
 
 const RUNS = { seed: 4, numRuns: 1000 };
 
 const filled = fc
-  .tuple(fc.constantFrom(...PLACES), fc.constantFrom(...PASSWORDS))
+  .tuple(fc.constantFrom(...PLACES, ...STORED), fc.constantFrom(...PASSWORDS))
   .map(([place, secret]) => place.split("§").join(secret));
 const scrap = fc.constantFrom(
   ...`" ' \\ \\" \\n : = @ { } [ ] , password token :// Bearer \ud83d \u2028`.split(" "),
@@ -26,7 +27,9 @@ const { json } = fc.letrec((tie) => ({
     { maxDepth: 4 },
     fc.oneof(text, text, fc.integer(), fc.constantFrom(null, true)),
     fc.array(tie("json"), { maxLength: 3 }),
-    fc.dictionary(fc.constantFrom("a", "password", "token", "name", "value", "Cookie"), tie("json"), { maxKeys: 3 }),
+    fc.dictionary(fc.constantFrom("a", "password", "token", "name", "value", "Cookie", "secrets"), tie("json"), {
+      maxKeys: 3,
+    }),
     tie("json").map((value) => JSON.stringify(value)),
   ),
 }));
@@ -106,6 +109,24 @@ test.for([
     );
   }
 });
+
+test.for(["| secret set ", '"secrets":{"a":"', "name: token\nvalue:\n", "key  value\n"])(
+  "no store, map, record or table reads on through the next: %j",
+  (unit) => {
+    const masked = mask(JSON.stringify({ content: unit.repeat(2 ** 14), password: "hunter2" }));
+    expect(JSON.parse(masked).password).toBe("[REDACTED]");
+  },
+);
+
+test.for(['secrets = {a: "', "key  value\n", "secret set a '", "secrets:\n  a: ", "name: token\n"])(
+  "a long run after %j is read once",
+  (lead) => {
+    for (const unit of ["\\", "a", " "]) {
+      const masked = mask(JSON.stringify({ content: `${lead}${unit.repeat(2 ** 18)}  b`, password: "hunter2" }));
+      expect(JSON.parse(masked).password).toBe("[REDACTED]");
+    }
+  },
+);
 
 test.for(["ghp_", "password=", 'password="', "Cookie: a=", "Bearer 1", `${TOKENS.at(-1)}`, `${marker("BEGIN")}\n`])(
   "a secret of 15 MiB overflows no stack (%#)",
