@@ -10,6 +10,7 @@ import type {
 import { FORMATS } from "../../../vendors/formats.ts";
 import type { VendorName } from "../../../vendors/names.ts";
 import type { Filter, Presence } from "../store.ts";
+import { hasEvery } from "../words.ts";
 import { describeMatch, findPassages, termsOf } from "./search.ts";
 
 const MAX_LISTED_GAPS = 100;
@@ -33,8 +34,7 @@ function stateOf({ watched, silentSince }: Presence, { id, isOpen, seenAt }: Sta
 export function listSessions(db: Database, { query, vendor, state, limit }: Filter, presence: Presence): SessionView[] {
   const terms = termsOf(query);
   const passages = findPassages(db, terms);
-  const needles = (terms.length > 0 ? terms : [query.trim()]).map((term) => term.toLowerCase());
-  const isNamed = (names: string): boolean => needles.every((needle) => names.toLowerCase().includes(needle));
+  const isNamed = hasEvery(terms.length > 0 ? terms : [query.trim()]);
   const isLive = (row: Standing): number => Number(stateOf(presence, row) === "active");
   // With no search, only open sessions and the latest ended ones can make the list.
   const candidates = query.trim() === "" && Number.isFinite(limit) ? limit : null;

@@ -1,15 +1,9 @@
 import type { Database } from "../../../base/database.ts";
 import type { Passage } from "../passages.ts";
 import { isFileChange } from "../passages.ts";
+import { indexable } from "../words.ts";
 
 export type StoredPassage = Passage & { id: number };
-
-const UNSPACED_SCRIPTS = /[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]/g;
-
-/** Scripts that put no spaces between words are indexed by character, and searched as phrases. */
-export function indexable(text: string): string {
-  return text.replace(UNSPACED_SCRIPTS, " $& ");
-}
 
 export function savePassages(db: Database, passages: readonly Passage[]): void {
   const unindexed = new Map<number, Passage>();
