@@ -5,6 +5,7 @@ import type { Hook, HookEvent } from "../sessions/model/hook.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { setFact } from "../sessions/store/facts.ts";
 import { apply, getSession, liveSessions } from "../sessions/store/sessions.ts";
+import { filingFolder } from "../vendors/hook-payload.ts";
 import { takeManagedHook } from "./managed.ts";
 
 /** Looks at the world for a hook. This comes before the transaction, which then only decides and writes. */
@@ -13,7 +14,10 @@ export function prepareHook(db: Database, hook: Hook): HookEvent {
   const transcriptPath = choosePath(session, hook);
   const evidence = gatherEvidence(db, session, transcriptPath);
   if (hook.spooledSize && transcriptPath === hook.report.transcriptPath) evidence.transcriptSize = hook.spooledSize;
-  return { type: "hook", hook, transcriptPath, evidence };
+  const { kind, cwd, transcriptPath: named } = hook.report;
+  // A start names the path that a transcript would have in the agent's folder, even if it is kept elsewhere.
+  const filedUnder = filingFolder(cwd, kind === "start" ? named : transcriptPath);
+  return { type: "hook", hook, transcriptPath, filedUnder, evidence };
 }
 
 /** Commits a hook, and returns the ids of the records that it concerned. */

@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { attempt } from "../base/errors.ts";
 import { type Fields, fields, list, text } from "../base/loose.ts";
 import { toWireId } from "../protocol/ids.ts";
@@ -25,6 +25,18 @@ export function parseHookPayload(value: unknown, readers: HookReaders): HookRepo
 export function pathIn(value: unknown, base: string): string | null {
   const path = text(value).replace(/^~(?=[\\/])/, () => userHome(process.env));
   return path && !path.includes("\0") ? attempt(() => resolve(base, path), null) : null;
+}
+
+/** Claude Code cuts a longer name here, and adds a hash. */
+const MAX_FILING_NAME = 200;
+
+/** Which of `cwd` and the folders above it the transcript's own folder is named after, with dashes for all else. */
+export function filingFolder(cwd: string, transcriptPath: string | null): string | null {
+  const parent = dirname(cwd);
+  if (parent === cwd || transcriptPath === null) return null;
+  const name = cwd.replace(/[^A-Za-z0-9]/g, "-").slice(0, MAX_FILING_NAME);
+  const isNamed = name === basename(dirname(transcriptPath)).slice(0, MAX_FILING_NAME);
+  return filingFolder(parent, transcriptPath) ?? (isNamed ? cwd : null);
 }
 
 export function startOf(payload: Fields): HookDetail {

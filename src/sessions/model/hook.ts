@@ -27,6 +27,8 @@ export interface HookEvent {
   hook: Hook;
   /** The hook's path, or the known one where that is the better guess. */
   transcriptPath: string | null;
+  /** The folder that the agent has filed the transcript under, where its path tells. The hook's own may lie below it. */
+  filedUnder?: string | null;
   evidence: Evidence;
 }
 
@@ -49,7 +51,7 @@ export function sessionFromHook(event: HookEvent): Session | null {
   const { hook } = event;
   if (!showsLife(hook) || hook.server === null || hook.unrecorded === "paused") return null;
   const session = newSession(hook.vendor, hook.report, openingOf(event, hook.server));
-  return { ...session, oneShot: hook.agent?.headless ?? false };
+  return { ...session, cwd: event.filedUnder ?? session.cwd, oneShot: hook.agent?.headless ?? false };
 }
 
 /** The transition for a hook from an agent that lastword did not launch. */
@@ -101,13 +103,16 @@ export function stopRecording(step: Step, isExcluded: boolean, at: number, evide
 }
 
 /** Records what a hook from the open run's agent tells: its place, its turn and its subagents. */
-export function noteHook(step: Step, { hook, transcriptPath, evidence }: HookEvent): void {
+export function noteHook(step: Step, event: HookEvent): void {
+  const { hook, transcriptPath, evidence } = event;
   const { session } = step;
   const { run } = session;
   const { report, at } = hook;
   const cue = (kind: Cue["kind"]): Cue => ({ kind, at, transcriptSize: evidence.transcriptSize });
+  session.cwd = folderAfter(session, event) || session.cwd;
   session.transcriptPath = transcriptPath;
-  session.cwd = report.cwd || session.cwd;
+  // A run that this hook has just opened queued its start before the folder was known.
+  for (const owed of step.owed) if (owed.kind === "start" && owed.run === run.number) owed.cwd = session.cwd;
   run.lastSeenAt = Math.max(run.lastSeenAt, at);
   if ("name" in report && report.name !== null && !session.managed) session.name = report.name;
   switch (report.kind) {
@@ -139,6 +144,24 @@ export function noteHook(step: Step, { hook, transcriptPath, evidence }: HookEve
       });
       break;
   }
+}
+
+/** A hook names the folder that the agent's shell is in. The session follows only when the agent itself relocates. */
+function folderAfter(session: Session, { hook: { report }, transcriptPath, filedUnder }: HookEvent): string {
+  if (report.kind === "start" && report.source !== "compact") {
+    return session.run.holders.length > 1 ? session.cwd : (filedUnder ?? report.cwd);
+  }
+  if (filedUnder) {
+    // A conversation that is resumed from a subfolder stays filed where it began.
+    const isResumedBelow = isWithin(session.cwd, filedUnder) && isWithin(report.cwd, session.cwd);
+    return isResumedBelow ? session.cwd : filedUnder;
+  }
+  const hasMoved = session.transcriptPath !== null && session.transcriptPath !== transcriptPath;
+  return hasMoved && !("agentId" in report) ? report.cwd : session.cwd;
+}
+
+function isWithin(inner: string, outer: string): boolean {
+  return inner.startsWith(outer) && /^[\\/]?$/.test(inner.charAt(outer.length));
 }
 
 function subagentOf(step: Step, report: Extract<HookReport, { agentId: string }>): Subagent {
