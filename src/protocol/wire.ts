@@ -8,6 +8,10 @@ export interface Repository {
   owner?: string;
   repo_name?: string;
   branch?: string;
+  /** Where `remote_url` leads, if its host is an alias in the user's git or SSH settings. */
+  expanded_url?: string;
+  /** With no remote on a host: the repository's folder, which is the same from all its worktrees. */
+  root?: string;
 }
 
 export interface Batch {

@@ -30,7 +30,12 @@ export const wireId = converted("an id of at most 128 letters, digits, dashes an
 export const vendorName = converted(`one of ${VENDOR_NAMES.join(", ")}`, parseVendorName);
 export const titleText = text(200);
 
+const location = z.nullish(text(4096));
+
 export const repository = z.object({
+  remote_url: location,
+  expanded_url: location,
+  root: location,
   user_name: label,
   host: label,
   owner: label,
@@ -59,7 +64,7 @@ export const batch = z
     }),
   );
 
-const whereabouts = { session_id: wireId, cwd: z.nullish(text(4096)), repository: z.nullish(repository) };
+const whereabouts = { session_id: wireId, cwd: location, workspace_root: location, repository: z.nullish(repository) };
 
 export const sessionStart = z.object({ ...whereabouts, source: label, model: label, started_at: instant });
 export const sessionEnd = z.object({ ...whereabouts, reason: label, end_detail: label, ended_at: instant });

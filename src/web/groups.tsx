@@ -1,22 +1,21 @@
 import type { JSX } from "preact";
 import type { SessionView } from "../protocol/views.ts";
 import { Ago, Badge } from "./parts.tsx";
+import { placesOf } from "./places.ts";
 import { preview } from "./prose.tsx";
 import { sessionLink } from "./route.ts";
-import { counted, placeOf, standingOf, titleOf } from "./words.ts";
+import { counted, standingOf, titleOf } from "./words.ts";
 
 /** Sessions by repository, in the order in which they come. */
 export function Groups({ sessions }: { sessions: SessionView[] }): JSX.Element {
-  const places = [...new Set(sessions.map(placeOf))];
   return (
     <>
-      {places.map((place) => {
-        const members = sessions.filter((session) => placeOf(session) === place);
+      {placesOf(sessions).map(({ key, heading, members }) => {
         const active = members.filter(({ activity }) => activity !== null).length;
         return (
-          <section key={place} class="group" aria-label={place}>
+          <section key={key} class="group" aria-label={heading}>
             <header>
-              <h2>{place}</h2>
+              <h2>{heading}</h2>
               <span>
                 {counted(members.length, "session")}
                 {active > 0 && `, ${active} active`}

@@ -1,17 +1,46 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join } from "node:path";
+import { attempt } from "../../base/errors.ts";
+import { splitRemote } from "../../protocol/remotes.ts";
 import type { Repository } from "../../protocol/wire.ts";
 
 const GIT_TIMEOUT_MS = 1500;
 
 /** What git says of the repository around `cwd`; null if there is none, or no git. */
 export async function readRepository(cwd: string): Promise<Repository | null> {
-  if (!isInRepository(cwd)) return null;
+  if (!isInRepository(attempt(() => realpathSync.native(cwd), cwd))) return null;
   const [config, branch] = await Promise.all([
     git(cwd, ["config", "--get-regexp", "^(user\\.(name|email)|remote\\..*\\.url)$"]),
     git(cwd, ["symbolic-ref", "--quiet", "--short", "HEAD"]),
   ]);
-  return config === null && branch === null ? null : describeRepository(config ?? "", branch ?? "");
+  const repository = describeRepository(config ?? "", branch ?? "");
+  const { remote_url: url, host } = repository;
+  if (url && host) return isAlias(host) ? { ...repository, expanded_url: await expand(cwd, url) } : repository;
+  const root = await rootOf(cwd);
+  return config === null && branch === null && !root ? null : { ...repository, root };
+}
+
+/** Worktrees share one git folder. A hidden one, such as `.git` or `.bare`, is known by the folder around it. */
+async function rootOf(cwd: string): Promise<string | undefined> {
+  const common = (await git(cwd, ["rev-parse", "--git-common-dir"]))?.replace(/\n$/, "");
+  // Not `join`, which would take `..` back through a link.
+  const folder = common && attempt(() => realpathSync.native(isAbsolute(common) ? common : `${cwd}/${common}`), "");
+  if (!folder) return undefined;
+  return basename(folder).startsWith(".") ? dirname(folder) : folder;
+}
+
+/** `work` or `github.com-work`: it does not end as a real host does. */
+const isAlias = (host: string): boolean => /^\w[\w.-]*$/.test(host) && !/\.[a-z\d]+$/i.test(host);
+
+/** The remote after git's `insteadOf` and SSH's `HostName`, if they change it. Neither call connects to anything. */
+async function expand(cwd: string, url: string): Promise<string | undefined> {
+  const rewritten = withoutCredentials((await git(cwd, ["ls-remote", "--get-url", "--", url]))?.trim() || url);
+  const host = splitRemote(rewritten)?.host ?? "";
+  const usesSsh = isAlias(host) && !/^(?:https?|git):\/\//i.test(rewritten);
+  const settings = usesSsh ? await run("ssh", cwd, ["-G", "-o", "CanonicalizeHostname=no", host]) : null;
+  const realHost = /^hostname (\S+)/m.exec(settings ?? "")?.[1];
+  const expanded = realHost && realHost !== host ? `ssh://${realHost}/${splitRemote(rewritten)?.path}` : rewritten;
+  return expanded === url ? undefined : expanded;
 }
 
 export function describeRepository(config: string, branch: string): Repository {
@@ -26,26 +55,29 @@ export function describeRepository(config: string, branch: string): Repository {
 }
 
 function describeRemote(remote: string): Repository {
-  // Over HTTP even the user name may be a token. Over SSH it is only ever the account.
-  const url = remote
+  const url = withoutCredentials(remote);
+  const { host, path } = splitRemote(url) ?? {};
+  if (!host || !path) return { remote_url: url };
+  const parts = path.split("/");
+  return { remote_url: url, host, repo_name: parts.pop(), owner: parts.join("/") || undefined };
+}
+
+/** Over HTTP even the user name may be a token. Over SSH it is only ever the account. */
+function withoutCredentials(remote: string): string {
+  return remote
     .replace(/^([a-z+]+:\/\/)(.*@)/i, (_, scheme: string, login: string) =>
       scheme.includes("ssh") && !login.includes(":") ? scheme + login : scheme,
     )
     .replace(/[?#].*/, "");
-  const [, host, path = ""] = /^(?:[a-z+]+:\/\/)?(?:[^@/]+@)?([^/:]{2,})(?::\d+\/|[:/])(.+)$/i.exec(url) ?? [];
-  const parts = path
-    .replace(/(\.git)?\/*$/, "")
-    .split("/")
-    .filter(Boolean);
-  if (!host || host === "file" || host === "..") return { remote_url: url };
-  return { remote_url: url, host, repo_name: parts.pop(), owner: parts.join("/") || undefined };
 }
 
 function isInRepository(folder: string): boolean {
   return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
 }
 
-function git(cwd: string, args: string[]): Promise<string | null> {
+const git = (cwd: string, args: string[]): Promise<string | null> => run("git", cwd, args);
+
+function run(program: string, cwd: string, args: string[]): Promise<string | null> {
   // A git hook that starts an agent leaves these set, and they would win over `cwd`.
   const { GIT_DIR: _dir, GIT_WORK_TREE: _tree, ...env } = process.env;
   const options = {
@@ -59,6 +91,6 @@ function git(cwd: string, args: string[]): Promise<string | null> {
   return new Promise((resolve) => {
     process
       .getBuiltinModule("node:child_process")
-      .execFile("git", args, options, (error, stdout) => resolve(error ? null : stdout));
+      .execFile(program, args, options, (error, stdout) => resolve(error ? null : stdout));
   });
 }

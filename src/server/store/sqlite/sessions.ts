@@ -2,6 +2,7 @@ import type { Database } from "../../../base/database.ts";
 import type { LiveActivity } from "../../../protocol/views.ts";
 import { DEFAULT_VENDOR, type VendorName } from "../../../vendors/names.ts";
 import type { RepositoryFacts } from "../../requests.ts";
+import { identifyRepository } from "../repositories.ts";
 import type { TitleRank } from "../store.ts";
 
 export interface SessionRow {
@@ -13,6 +14,7 @@ export interface SessionRow {
 export interface SessionFacts {
   vendor?: VendorName | null;
   cwd?: string | null;
+  workspace_root?: string | null;
   model?: string | null;
   repository?: RepositoryFacts | null;
 }
@@ -32,12 +34,22 @@ export function ensureSession(db: Database, id: string, now: number, vendor?: Ve
   return session;
 }
 
-export function noteFacts(db: Database, session: number, { vendor, cwd, model, repository }: SessionFacts): void {
-  const name = repository?.repo_name ? [repository.owner, repository.repo_name].filter(Boolean).join("/") : null;
+export function noteFacts(db: Database, session: number, facts: SessionFacts): void {
+  const { vendor, cwd, model, repository } = facts;
   db.run(
     `UPDATE sessions SET vendor = coalesce(?, vendor), cwd = coalesce(?, cwd), model = coalesce(?, model),
-       repository = coalesce(?, repository), branch = coalesce(?, branch), user = coalesce(?, user) WHERE key = ?`,
-    ...[vendor, cwd, model, name, repository?.branch, repository?.user_name].map((value) => value || null),
+       branch = coalesce(?, branch), user = coalesce(?, user) WHERE key = ?`,
+    ...[vendor, cwd, model, repository?.branch, repository?.user_name].map((value) => value || null),
+    session,
+  );
+  const identity = repository && identifyRepository(repository, facts.workspace_root);
+  if (!identity?.name) return;
+  // A name that comes without a key keeps the old key only if it is the old name.
+  db.run(
+    `UPDATE sessions SET repository = ?1, repository_key = coalesce(?2, iif(repository = ?1, repository_key, NULL))
+     WHERE key = ?3`,
+    identity.name,
+    identity.key,
     session,
   );
 }
