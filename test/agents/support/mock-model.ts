@@ -1,8 +1,10 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
-import { type Ask, DIALECTS, type Move } from "./model-dialects.ts";
+import { type Ask, DIALECTS, type Dialect, type Move, type Reply } from "./model-dialects.ts";
+import type { Purpose, Script } from "./model-script.ts";
+import { type Served, usageOf } from "./model-usage.ts";
 
 /** What the model answers to a prompt with no keyword. */
 export const replyTo = (prompt: string) => `Mock reply to: ${prompt.trim().replace(/\s+/g, " ").slice(-120)}`;
@@ -29,17 +31,29 @@ export class MockModel {
   forced: Move | null = null;
   /** Where DO_WRITE puts its file. */
   folder = "";
+  /** When set, it answers in place of the keywords. */
+  script: Script | null = null;
+  /** The tokens of every answer so far. */
+  served: Served[] = [];
 
   private server = createServer(async (request, response) => {
     const body = await json(request).catch(() => null);
     const url = request.url ?? "";
     const dialect = body && DIALECTS.find(({ route }) => route.test(url));
     if (!dialect) return response.writeHead(404).end("{}");
-    const ask = dialect.read(body, url);
+    const ask = dialect.read(body, request);
     this.asks.push(ask);
+    if (this.script) {
+      const answer = await this.script.replyTo(ask).catch(() => null);
+      return answer ? this.serve(dialect, ask, answer, response) : response.destroy();
+    }
     const move = this.moveFor(ask);
     if (move.kind === "hang") return;
-    if (move.kind !== "fail") return dialect.answer(move, ask, response);
+    if (move.kind !== "fail") {
+      const call = dialect.callFor(move);
+      const reply = call ? { calls: [call] } : { text: move.kind === "say" ? move.text : "There is no such tool." };
+      return this.serve(dialect, ask, { purpose: ask.wantsJson ? "side" : "turn", reply }, response);
+    }
     const error = { type: "invalid_request_error", code: 400, status: "INVALID_ARGUMENT", message: "mock failure" };
     response.writeHead(400, { "content-type": "application/json" }).end(JSON.stringify({ type: "error", error }));
   });
@@ -52,6 +66,18 @@ export class MockModel {
 
   stop() {
     this.server.close().closeAllConnections();
+  }
+
+  private serve(
+    dialect: Dialect,
+    ask: Ask,
+    { reply, ...why }: { purpose: Purpose; cue?: string; reply: Reply },
+    response: ServerResponse,
+  ) {
+    const before = this.asks.slice(0, this.asks.indexOf(ask)).findLast(({ said }) => said[0] === ask.said[0]);
+    const usage = usageOf(dialect, ask, reply, before);
+    this.served.push({ session: ask.session, model: ask.model, ...why, usage });
+    dialect.answer(reply, usage, ask, response);
   }
 
   private moveFor({ prompt, tools, wantsJson }: Ask): Move {

@@ -27,7 +27,7 @@ export const AGENTS = {
     interactive: ["codex", "--no-daemon"],
     headless: (prompt: string) => ["codex", "exec", "--skip-git-repo-check", prompt],
     resume: (id: string) => ["codex", "--no-daemon", "resume", id],
-    ready: /mock-model.* · /,
+    ready: /(mock-model|gpt-\d).* · /i,
     quit: "/quit",
   },
   gemini: {

@@ -54,8 +54,13 @@ export class Terminal {
 
   /** Types a line and submits it. */
   async enter(line: string) {
-    await this.press("-l", line);
-    await this.shows(line);
+    // Gemini takes a "?" for its help key until it has drawn the text before it.
+    let drawn = "";
+    for (const piece of line.split(/(?=\?)/)) {
+      drawn += piece;
+      await this.press("-l", piece);
+      await this.shows(drawn);
+    }
     // Codex and Gemini take an Enter that follows fast typing for part of a paste, and show no sign of that state.
     await new Promise((resolve) => setTimeout(resolve, 500));
     const typed = await this.screen();

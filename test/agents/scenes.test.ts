@@ -1,0 +1,51 @@
+// Each real agent does realistic work and is killed. `npm run record:scenes` also saves each scene as a fixture.
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { endsOf, expectWhole, settled } from "../hooks/on-record.ts";
+import type { Sandbox } from "../support/sandbox.ts";
+import { saveFixture } from "./scenes/fixtures.ts";
+import { SCENES } from "./scenes/index.ts";
+import { ONE_OFFS } from "./scenes/one-offs.ts";
+import { type Scene, Stage } from "./scenes/stage.ts";
+import type { MockModel } from "./support/mock-model.ts";
+import { type AgentName, test } from "./support/real-agents.ts";
+
+const isRecording = Boolean(process.env.RECORD_SCENES);
+
+const castOf = (scenes: Scene[]) =>
+  scenes.flatMap((scene) => scene.agents.map((name) => [`${name}/${scene.name}`, name, scene] as const));
+
+async function play(box: Sandbox, model: MockModel, name: AgentName, scene: Scene) {
+  const stage = new Stage(box, model, name, scene);
+  const truth = await stage.perform();
+  const sessions = await settled(box);
+  expect(stage.script.unanswered).toEqual([]);
+  if (isRecording) saveFixture(stage, truth);
+  return { truth, sessions };
+}
+
+test.for(castOf(SCENES))("%s is on the record", async ([, name, scene], { box, model }) => {
+  const { truth, sessions } = await play(box, model, name, scene);
+
+  // The scene went as it says it did.
+  expect(truth.changedOnDisk).toEqual([...truth.files, ...truth.keptFiles].sort());
+
+  // Codex fires an end hook when an earlier prompt is edited, and a start hook for the file that follows.
+  const rewinds = truth.transcripts.slice(1).map(() => "other");
+  expect(sessions.map(endsOf)).toEqual([[...rewinds, "parent_exited"]]);
+  const [{ session_id: id, subagents }] = sessions;
+  const lines = truth.transcripts.map((path) => readFileSync(path, "utf8")).join("");
+  await expectWhole(box, id, box.write(join(box.root, "all-lines.jsonl"), lines));
+
+  // No hook of Gemini's names a subagent or its file.
+  const streamed = name === "gemini" ? [] : Object.entries(truth.subagents);
+  expect(subagents.length).toBe(streamed.length);
+  for (const [agentId, path] of streamed) await expectWhole(box, id, path, agentId.replaceAll("-", ""));
+});
+
+describe.runIf(isRecording)("only for its fixture", () => {
+  test.for(castOf(ONE_OFFS))("%s is played", async ([, name, scene], { box, model }) => {
+    await play(box, model, name, scene);
+  });
+});

@@ -1,0 +1,43 @@
+// The agent dies while it asks whether it may create a file, so that file is never written.
+import type { Scene, Stage } from "./stage.ts";
+
+export const LIMIT = "Add a rate limiter for the login route";
+
+const LIMITER = `const attempts = new Map();
+
+export function mayLogIn(address) {
+  attempts.set(address, (attempts.get(address) ?? 0) + 1);
+  return attempts.get(address) <= 10;
+}
+`;
+
+const QUESTION = {
+  claude: /Do you want to create limiter\.js/,
+  codex: /Would you like to make the following edits/,
+  gemini: /Apply this change\?/,
+};
+
+/** Plays up to the question, and returns the call that it is about. */
+export async function askToCreate(stage: Stage) {
+  const { name, tools } = stage;
+  const call = tools.write("src/limiter.js", LIMITER);
+  stage.script.title = "Rate-limit the login route";
+  await stage.begin(LIMIT, [
+    // Codex reads with a command, which would need a sandbox of its own here.
+    ...(name === "codex" ? [] : [{ text: "Let me look at the routes.", calls: [tools.read("packages/api/index.js")] }]),
+    { text: "I'll put the limiter in a module of its own.", calls: [call] },
+  ]);
+  await stage.terminal.shows(QUESTION[name]);
+  await stage.hook(({ hook_event_name }) => /PermissionRequest|Notification/.test(hook_event_name));
+  await stage.hasWritten("in a module of its own", "mayLogIn");
+  return call;
+}
+
+export const permission: Scene = {
+  name: "permission",
+  agents: ["claude", "codex", "gemini"],
+  asks: true,
+  async play(stage) {
+    return { prompts: [LIMIT], ending: { kind: "waiting", call: await askToCreate(stage) } };
+  },
+};
