@@ -69,6 +69,7 @@ test("the linter refuses a circle of type imports", async ({ box }) => {
 test.for([
   ["src/vendors/formats.ts", /^node:|process\//],
   ["src/sessions/model/**/*.ts", /^node:|probe|database/],
+  ["src/conversation/*.ts", /^node:(?!zlib|path)|process\/|transcript\/|vendors\//],
   ["src/client/*.ts", /sqlite|database|sessions\//],
   ["src/server/server.ts", /sqlite|database|process\/|vendors\/index/],
   ["src/server/store/sqlite/*.ts", /process\/|vendors\/index/],

@@ -1,20 +1,22 @@
+import type { Digest } from "../protocol/views.ts";
 import type { Receipt } from "../sessions/inspect/receipt.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import { counted, serverName, size } from "./format.ts";
+import { isSummaryOfEarlierRun, resumeCommand } from "./session-story.ts";
 import { toJson, type View } from "./session-view.ts";
+import { cellOf, wrapped } from "./width.ts";
 
 const LABEL_WIDTH = 12;
 const MAX_GAPS_SHOWN = 10;
 
-// Ids hold nothing that a shell would read as more than a word.
-const resumeCommand = ({ vendor, id }: Session): string => FORMATS[vendor].resumeCommand(id).join(" ");
-
-export function detailsJson(view: View): Record<string, unknown> {
+export function detailsJson(view: View, digest: Digest): Record<string, unknown> {
   const { session, status, receipt } = view;
   return {
     ...toJson(view),
+    digest,
     summary: session.summary,
+    summary_from_earlier_run: isSummaryOfEarlierRun(session),
     resume_command: resumeCommand(session),
     run: session.run.number,
     server: session.run.server,
@@ -29,32 +31,30 @@ export function detailsJson(view: View): Record<string, unknown> {
   };
 }
 
-export function describeSession({ session, status, receipt, usage }: View): string {
+/** The evidence and the receipt. */
+export function describeSession({ session, status, receipt, usage }: View, width: number): string[] {
   const { run } = session;
   const time = (at: number): string => new Date(at).toISOString().replace(/T(.*)\..*/, " $1 UTC");
   const load = usage ? `, ${Math.round(usage.cpuPercent)}% CPU, ${size(usage.memoryBytes)}` : "";
   const fields: [label: string, lines: (string | null | undefined)[]][] = [
     ["Session", [session.id]],
-    ["Name", [session.name]],
-    ["Title", [session.title?.text]],
+    ["Name", [session.name && cellOf(session.name)]],
     ["Agent", [`${FORMATS[session.vendor].displayName}, ${session.managed ? "managed" : "observed"}${load}`]],
-    ["Folder", [session.cwd]],
-    ["Transcript", [session.transcriptPath]],
+    ["Folder", [cellOf(session.cwd)]],
+    ["Transcript", [session.transcriptPath && cellOf(session.transcriptPath)]],
     ["State", [[status.state, status.activity, status.note].filter(Boolean).join(", "), ...status.evidence]],
     [`Run ${run.number}`, [`${time(run.startedAt)} to ${run.end ? time(run.end.endedAt) : "now"}`]],
     ["Watcher", [status.watcherPid === null ? null : `process ${status.watcherPid}`]],
     ["Receipt", receiptLines(session, receipt)],
-    ["Summary", session.summary?.split("\n") ?? []],
-    ["Resume", [resumeCommand(session)]],
+    // For any other session, the story ends with it.
+    ["Resume", [session.managed || status.state === "running" ? resumeCommand(session) : null]],
   ];
-  const render = ([label, lines]: (typeof fields)[number]): string[] =>
-    lines
-      .filter((line) => typeof line === "string")
-      .map((line, index) => (index === 0 ? label : "").padEnd(LABEL_WIDTH) + line);
-  return fields
-    .flatMap(render)
-    .map((line) => line.trimEnd())
-    .join("\n");
+  return fields.flatMap(([label, lines]) => {
+    const text = lines.filter((line) => typeof line === "string").join("\n");
+    // A path is left whole, so that it can be copied.
+    const room = label === "Folder" || label === "Transcript" ? Number.POSITIVE_INFINITY : width;
+    return text ? wrapped(label.padEnd(LABEL_WIDTH), text, room) : [];
+  });
 }
 
 function receiptLines({ crossed, excluded, run }: Session, receipt: Receipt): (string | undefined)[] {

@@ -1,4 +1,4 @@
-import { printable } from "./terminal.ts";
+import { cellOf, cutTo, widthOf } from "./width.ts";
 
 export interface Column {
   heading: string;
@@ -8,54 +8,54 @@ export interface Column {
   maxWidth?: number;
   /** Which end of a cell matters, and is kept when it is cut. */
   keep?: "start" | "end";
+  /** `first`: it goes rather than have any other cut. A number: it goes, the lowest first, if cutting is not enough. */
+  drop?: "first" | number;
+}
+
+interface Sized extends Column {
+  index: number;
+  width: number;
 }
 
 const GUTTER = 2;
 
-const PLAIN = /^[ -~…]*$/;
-
-interface Cell {
-  text: string;
-  width: number;
-}
-
-/** The libraries for wide text take tens of milliseconds to load, which plain text does not need. */
-function cellOf(raw: string): Cell {
-  if (PLAIN.test(raw)) return { text: raw, width: raw.length };
-  const text = printable(raw.replace(/\s+/g, " "));
-  return { text, width: (require("string-width") as typeof import("string-width")).default(text) };
-}
-
 export function renderTable(columns: Column[], rows: string[][], terminalWidth: number): string {
   const lines = [columns.map(({ heading }) => heading), ...rows].map((line) => line.map(cellOf));
-  const widths = columns.map(({ maxWidth = Number.POSITIVE_INFINITY }, index) =>
-    Math.min(
-      maxWidth,
-      lines.reduce((widest, line) => Math.max(widest, line[index]?.width ?? 0), 0),
-    ),
-  );
-  for (
-    let excess = widths.reduce((sum, width) => sum + width + GUTTER, -GUTTER) - terminalWidth;
-    excess > 0;
-    excess--
-  ) {
-    const slack = widths.map((width, index) => width - (columns[index]?.minWidth ?? width));
-    const roomiest = slack.indexOf(Math.max(...slack));
-    if ((slack[roomiest] ?? 0) > 0) widths[roomiest] = (widths[roomiest] ?? 0) - 1;
-  }
-  const render = (line: Cell[]): string =>
-    line.map((cell, index) => fitCell(cell, widths[index] ?? 0, columns[index] as Column)).join(" ".repeat(GUTTER));
+  const natural = columns.map((column, index): Sized => {
+    const widest = lines.reduce((most, line) => Math.max(most, widthOf(line[index] ?? "")), 0);
+    return { ...column, index, width: Math.min(column.maxWidth ?? widest, widest) };
+  });
+  const shown = narrowed(thoseThatFit(natural, terminalWidth), terminalWidth);
+  const render = (line: string[]): string =>
+    shown.map((column) => fitCell(line[column.index] ?? "", column)).join(" ".repeat(GUTTER));
   return lines.map((line) => render(line).trimEnd()).join("\n");
 }
 
-function fitCell(whole: Cell, width: number, { alignRight, keep = "start" }: Column): string {
-  const { text, width: used } = whole.width > width ? cut(whole.text, width, keep) : whole;
-  const padding = " ".repeat(Math.max(0, width - used));
-  return alignRight ? padding + text : text + padding;
+const leastOf = ({ width, minWidth = width }: Sized): number => Math.min(width, minWidth);
+const total = (widths: number[]): number => widths.reduce((sum, width) => sum + width + GUTTER, -GUTTER);
+
+function thoseThatFit(columns: Sized[], room: number): Sized[] {
+  if (total(columns.map(({ width }) => width)) <= room) return columns;
+  let kept = columns.filter(({ drop }) => drop !== "first");
+  for (const column of kept.filter(({ drop }) => drop).sort((a, b) => Number(a.drop) - Number(b.drop))) {
+    if (total(kept.map(leastOf)) > room) kept = kept.filter((other) => other !== column);
+  }
+  return kept;
 }
 
-function cut(text: string, width: number, keep: "start" | "end"): Cell {
-  if (PLAIN.test(text)) return cellOf(keep === "start" ? `${text.slice(0, width - 1)}…` : `…${text.slice(1 - width)}`);
-  const truncate = (require("cli-truncate") as typeof import("cli-truncate")).default;
-  return cellOf(truncate(text, width, { position: keep === "start" ? "end" : "start" }));
+/** The column with the most to spare gives way first. If none has any, the widest does. */
+function narrowed(columns: Sized[], room: number): Sized[] {
+  const spare = (column: Sized): number =>
+    column.width > leastOf(column) ? room + column.width - leastOf(column) : column.width;
+  for (let excess = total(columns.map(({ width }) => width)) - room; excess > 0; excess--) {
+    const roomiest = columns.reduce((most, column) => (spare(column) > spare(most) ? column : most));
+    roomiest.width = Math.max(1, roomiest.width - 1);
+  }
+  return columns;
+}
+
+function fitCell(whole: string, { width, alignRight, keep }: Sized): string {
+  const text = cutTo(whole, width, keep);
+  const padding = " ".repeat(Math.max(0, width - widthOf(text)));
+  return alignRight ? padding + text : text + padding;
 }

@@ -2,7 +2,7 @@ import { type Fields, fields } from "../base/loose.ts";
 import { Refused, Unavailable } from "../client/errors.ts";
 import type { Call } from "../client/http.ts";
 import type { Server } from "../client/server.ts";
-import type { Repository } from "../protocol/wire.ts";
+import type { Repository, Status } from "../protocol/wire.ts";
 import type { Owed, Session } from "../sessions/model/record.ts";
 
 /** A server may wait 10 s for a dead watcher's link before it answers an end. */
@@ -29,6 +29,7 @@ export function callFor(
   { id, vendor }: Pick<Session, "id" | "vendor">,
   event: Owed,
   repository: Repository | null,
+  status: Status | null = null,
 ): Call & { body: object } {
   const post = (path: string, body: object): Call & { body: object } => ({
     method: "POST",
@@ -52,6 +53,7 @@ export function callFor(
         ended_at: iso(endedAt),
         end_detail: detail ?? undefined,
         repository: repository ?? undefined,
+        status: status ?? undefined,
       };
       return { ...hook(`/hooks/session-end/${vendor}`, "session_end", body), timeoutMs: END_TIMEOUT_MS };
     }
@@ -82,6 +84,7 @@ export function callFor(
         content: event.content,
         model: event.model,
         ended_at: event.endedAt === null ? undefined : iso(event.endedAt),
+        status: status ?? undefined,
         ...NO_TOKENS,
       });
   }

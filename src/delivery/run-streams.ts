@@ -4,11 +4,8 @@ import type { Route } from "../client/channel.ts";
 import { HubPolicy } from "../client/hub-policy.ts";
 import { Server } from "../client/server.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { givenTitles } from "../sessions/model/titles.ts";
-import { apply } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM, savedStream, saveStream } from "../sessions/store/streams.ts";
-import type { Line } from "../transcript/tailer.ts";
-import { FORMATS, readLine } from "../vendors/formats.ts";
+import { VENDORS } from "../vendors/index.ts";
 import type { Ownership } from "./ownership.ts";
 import { Stream } from "./stream.ts";
 
@@ -31,6 +28,7 @@ export interface SendContext {
 export class RunStreams {
   readonly run: number;
   readonly route: Route;
+  gapsSaved = 0;
   private readonly context: SendContext;
   private readonly streams = new Map<string, Stream>();
 
@@ -72,20 +70,15 @@ export class RunStreams {
   private open({ id, vendor, loneSubagent }: Session, agentId: string): Stream {
     const { db, ownership, signal, hub } = this.context;
     const isMain = agentId === MAIN_STREAM;
-    const noteTitles = (lines: Line[]): void => {
-      const format = FORMATS[vendor];
-      const entries = lines.flatMap(({ text }) => (format.mayHoldTitle(text) ? readLine(format, text).entries : []));
-      for (const title of givenTitles(entries)) apply(db, id, { type: "titled", title });
-    };
     const streamId = loneSubagent ?? { sessionId: id, agentId: isMain ? null : agentId };
     return new Stream(this.route, streamId, savedStream(db, id, agentId)?.checkpoint ?? null, {
       vendor,
       checkOwnership: () => ownership.check(),
-      save: (checkpoint, gaps, lines) =>
-        ownership.commit(() => {
-          saveStream(db, id, agentId, checkpoint, gaps);
-          if (isMain && !loneSubagent) noteTitles(lines);
-        }, signal),
+      earlierTranscripts: VENDORS[vendor].earlierTranscripts,
+      save: (checkpoint, gaps) => {
+        this.gapsSaved += gaps.length;
+        return ownership.commit(() => saveStream(db, id, agentId, checkpoint, gaps), signal);
+      },
       onStopWatcher: (reason) => {
         if (isMain) hub?.onStopWatcher(this.run, reason);
       },

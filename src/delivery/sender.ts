@@ -10,17 +10,20 @@ import { followMove } from "../sessions/inspect/moved.ts";
 import { isWatcher, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/model/record.ts";
 import { NOTHING_MORE } from "../sessions/model/run.ts";
+import { setFact, takesStatus } from "../sessions/store/facts.ts";
 import { failureOf, setFailure } from "../sessions/store/failures.ts";
 import { acknowledge, addStrike, type OutboxEntry, pendingOf, setAside } from "../sessions/store/outbox.ts";
-import { getSession } from "../sessions/store/sessions.ts";
+import { apply, getSession } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM } from "../sessions/store/streams.ts";
 import { addSummaryJob } from "../sessions/store/summary-jobs.ts";
+import { VENDORS } from "../vendors/index.ts";
 import { callFor, postEvent } from "./events.ts";
 import { NotOwner, Ownership } from "./ownership.ts";
 import { checkSessionIsTaken } from "./refused-session.ts";
 import { RepositoryCache } from "./repository-cache.ts";
 import { type HubListener, RunStreams, type SendContext } from "./run-streams.ts";
 import type { DeliveryServices } from "./services.ts";
+import { type LiveStatus, StatusTeller } from "./status.ts";
 
 export interface SenderOptions {
   services: DeliveryServices;
@@ -28,7 +31,7 @@ export interface SenderOptions {
   /** Once it aborts, nothing more is sent. */
   signal: AbortSignal;
   /** A watcher's sender also streams the open run, over the hub. Others only empty the outbox, over HTTP. */
-  watcher?: HubListener & { lastRun(): number };
+  watcher?: HubListener & { lastRun(): number; status(): LiveStatus | null };
 }
 
 /** The events that speak of what the transcript holds, and so must not overtake it. */
@@ -40,14 +43,18 @@ export class Sender {
   private readonly options: SenderOptions;
   private readonly context: SendContext;
   private readonly repositories: RepositoryCache;
+  private readonly status: StatusTeller;
   private current: RunStreams | null = null;
 
   constructor(db: Database, sessionId: string, options: SenderOptions) {
     const { log, signal, watcher = null } = options;
     this.sessionId = sessionId;
     this.options = options;
-    this.repositories = new RepositoryCache(options.services.readRepository);
+    this.repositories = new RepositoryCache(options.services.readRepository, (place) =>
+      apply(db, sessionId, { type: "placed", place }),
+    );
     this.context = { db, ownership: new Ownership(db, sessionId), log, signal, hub: watcher };
+    this.status = new StatusTeller(this.context, sessionId, options.services);
   }
 
   /** Sends all that can be sent now. Throws `Unavailable` or `NotOwner` if the rest must wait. */
@@ -63,16 +70,20 @@ export class Sender {
       });
     } catch (error) {
       this.current?.reset();
+      this.status.forget();
       if (error instanceof NotOwner || signal.aborted) throw error;
       const { kind = "down", notBefore = null } = error instanceof Unavailable ? error : {};
       const message = mask(messageOf(error));
       log(message);
       setFailure(db, this.sessionId, { kind: kind === "token" ? "token" : "server", message, notBefore });
+      // The worktree will not stay as it is until the server is back.
+      await this.status.askGitIfEnded();
       throw error;
     }
-    if (!failure) return;
-    log("Delivery works again.");
-    setFailure(db, this.sessionId, null);
+    if (failure) log("Delivery works again.");
+    if (failure) setFailure(db, this.sessionId, null);
+    if (this.current && ownership.isHeld)
+      await this.status.tellLive(this.current, this.options.watcher?.status() ?? null);
   }
 
   /** Whether the hub is due another try, after a spell on HTTP. */
@@ -138,8 +149,7 @@ export class Sender {
       return this.post(aside, session, entry).finally(() => aside.close());
     }
     const streams = this.streamsOf(event.run, event.server);
-    if (AFTER_LINES.includes(event.kind) && (await this.sendLines(streams, followMove(this.context.db, session))))
-      return;
+    if (AFTER_LINES.includes(event.kind) && (await this.sendLines(streams, this.asOf(event, session)))) return;
     if (event.kind === "subagent_stop") {
       const drain = { until: Number.MAX_SAFE_INTEGER, final: event.post };
       if (await this.sendSubagentLines(streams, session, event.subagent, drain)) return;
@@ -154,7 +164,16 @@ export class Sender {
     await this.post(streams, session, entry);
     if (event.kind === "subagent_stop") streams.closeStream(event.subagent.id);
     if (event.kind === "stop") this.repositories.forget();
+    if (event.kind === "end") await this.status.tellFinal(streams);
     if (event.kind === "end") this.closeStreams();
+  }
+
+  /** A later run may have gone on in a new file, and this event's lines are then in the one before. */
+  private asOf({ run, transcriptPath }: Owed, before: Session): Session {
+    const session = followMove(this.context.db, before);
+    if (run === session.run.number) return session;
+    const earlier = VENDORS[session.vendor].earlierTranscripts?.(session.transcriptPath ?? "");
+    return earlier?.includes(transcriptPath) ? { ...session, transcriptPath } : session;
   }
 
   private async post(streams: RunStreams, session: Session, { seq, event }: OutboxEntry): Promise<void> {
@@ -167,8 +186,10 @@ export class Sender {
     const { server } = streams.route;
     const strike = (): Promise<number> =>
       nextWantedLine(server, { sessionId: session.id, agentId: null }, signal).then(() => addStrike(db, seq));
+    const status = event.kind === "end" || event.kind === "summary" ? this.status.of(session, event.run) : null;
     try {
-      if (!isSilent) answer = await postEvent(server, callFor(session, event, repository), event, signal, strike);
+      if (!isSilent)
+        answer = await postEvent(server, callFor(session, event, repository, status), event, signal, strike);
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
       if (event.kind === "start" || event.kind === "end") await checkSessionIsTaken(server, session, signal);
@@ -179,6 +200,9 @@ export class Sender {
     const wantsSummary = event.kind === "end" && answer.generate_whats_done === true && !session.excluded;
     await ownership.commit(() => {
       acknowledge(db, seq);
+      const takes = answer.takes_status === true;
+      if (event.kind === "start" && takes !== takesStatus(db, server.name))
+        setFact(db, `takes status:${server.name}`, takes);
       if (wantsSummary) addSummaryJob(db, session.id, event);
     }, signal);
     if (!isSilent && (event.kind === "start" || event.kind === "end"))
@@ -199,7 +223,7 @@ export class Sender {
       return false;
     const stream = streams.stream(session, MAIN_STREAM);
     await stream.connect(this.context.signal);
-    const method = event.title.source === "prompt" ? "SendTitle" : "UpdateTitle";
+    const method = event.title.source === "prompt" && !event.isCorrection ? "SendTitle" : "UpdateTitle";
     return stream.channel.tryCall(method, [session.id, event.title.text, null, 0, 0, 0, 0], this.context.signal);
   }
 

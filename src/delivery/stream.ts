@@ -15,8 +15,9 @@ export interface StreamHost extends LinkListener {
   vendor: string;
   /** Throws unless this process may still send. */
   checkOwnership(): void;
-  /** Commits progress. `lines` are those that have just been acknowledged. */
-  save(checkpoint: Checkpoint, gaps: Gap[], lines: Line[]): Promise<void>;
+  earlierTranscripts?(path: string): string[];
+  /** Commits progress. */
+  save(checkpoint: Checkpoint, gaps: Gap[]): Promise<void>;
 }
 
 export interface Source {
@@ -53,7 +54,7 @@ export class Stream {
 
   /** Sends at most one batch. Returns whether there is more to do at once. */
   async step(source: Source, signal: AbortSignal): Promise<boolean> {
-    this.tailer.retarget(source.path);
+    this.tailer.retarget(source.path, this.host.earlierTranscripts);
     if (!this.channel.isConnected) this.tailer.takeHold();
     await this.connect(signal);
     const drain = source.drain();
@@ -68,12 +69,11 @@ export class Stream {
       await this.save(
         chunk.rebased,
         chunk.gaps.filter(({ cause }) => cause === "rewritten"),
-        [],
       );
     const gaps = await this.sendOrSetAside(chunk, source.repository, signal);
     if (!gaps) return true;
     const hasMoved = chunk.next.offset !== (this.saved?.offset ?? 0) || chunk.next.line !== (this.saved?.line ?? 0);
-    if (hasMoved || gaps.length > 0) await this.save(chunk.next, gaps, chunk.lines);
+    if (hasMoved || gaps.length > 0) await this.save(chunk.next, gaps);
     this.tailer.advance(chunk);
     if (!chunk.atEnd) return true;
     const unread = (drain?.seenBytes ?? 0) - chunk.next.offset;
@@ -98,7 +98,7 @@ export class Stream {
   /** A transcript that is gone or cannot be read is a gap, and does not keep its session from ending. */
   private noteLoss(bytes: number): Promise<void> {
     const at = this.saved ?? startingAt(0, 0);
-    return this.save(at, [{ number: at.line, cause: "unreadable", bytes }], []);
+    return this.save(at, [{ number: at.line, cause: "unreadable", bytes }]);
   }
 
   /** Returns the chunk's gaps once it is dealt with, or null if it must be read again. A refused batch is bisected. */
@@ -159,8 +159,8 @@ export class Stream {
     return isSent;
   }
 
-  private async save(checkpoint: Checkpoint, gaps: Gap[], lines: Line[]): Promise<void> {
-    await this.host.save(checkpoint, gaps, lines);
+  private async save(checkpoint: Checkpoint, gaps: Gap[]): Promise<void> {
+    await this.host.save(checkpoint, gaps);
     this.saved = checkpoint;
   }
 }

@@ -18,6 +18,7 @@ export interface SessionView {
   end_detail: string | null;
   /** That of the latest run that has one. */
   summary: string | null;
+  summary_from_earlier_run: boolean;
   /** `owner/name`, where git knows it. */
   repository: string | null;
   /** The same for all sessions of one repository. Null if it is not known. */
@@ -71,7 +72,47 @@ export interface GapView {
   bytes: number;
 }
 
+export interface Ending {
+  kind: "finished" | "interrupted" | "failed" | "cut_off" | "waiting" | "unwritten";
+  /** `input` is the command or the path, where the call has one. */
+  call: { name: string; input: string } | null;
+}
+
+/** How a turn ended where its transcript cannot tell, from the agent's hooks and process. */
+export const ENDING_HINTS = ["waiting", "unwritten", "finished", "interrupted"] as const;
+
+export type EndingHint = (typeof ENDING_HINTS)[number];
+
+/** What git said of a session's worktree. */
+export interface Worktree {
+  /** `later`: asked well after the session ended. `none`: it is not in a repository. */
+  git: "asked" | "later" | "none";
+  commits: { hash: string; subject: string }[];
+  uncommitted: string[];
+  /** It can be more than are listed. */
+  uncommitted_count: number;
+}
+
+export interface Digest extends Omit<Worktree, "git"> {
+  asked: string | null;
+  /** The session that it was forked from. */
+  forked_from: string | null;
+  /** Of a long session, the first and the latest. */
+  turns: { number: number; prompt: string; outcome: string }[];
+  turn_count: number;
+  ending: Ending | null;
+  files: string[];
+  has_more_files: boolean;
+  git: Worktree["git"] | "unknown";
+  todo: string[];
+  usage: { input_tokens: number; output_tokens: number; cache_read_tokens: number; cache_write_tokens: number };
+  cost_usd: number | null;
+  /** Set while a server is still reading the session's lines. */
+  is_partial?: true;
+}
+
 export interface SessionDetail extends SessionView {
+  digest: Digest;
   runs: RunView[];
   subagents: SubagentView[];
   gap_list: GapView[];
@@ -79,7 +120,8 @@ export interface SessionDetail extends SessionView {
 }
 
 export type ItemContent =
-  | { kind: "prompt" | "reply" | "notice" | "unrecognised"; text: string }
+  | { kind: "prompt" | "reply" | "command" | "answer" | "notice" | "unrecognised"; text: string }
+  | { kind: "context"; label: string; text: string }
   | { kind: "tool_call"; call_id: string; name: string; text: string }
   | { kind: "tool_result"; call_id: string; text: string; is_error: boolean; agent_id: string | null }
   | { kind: "gap"; text: string; bytes: number };
@@ -91,6 +133,8 @@ export type ConversationItem = ItemContent & {
   timestamp: string | null;
   /** How many characters of `text` were left out. */
   cut: number;
+  /** Set if its turn was rewound. */
+  undone?: true;
 };
 
 export interface ConversationPage {
@@ -100,6 +144,8 @@ export interface ConversationPage {
   end: number;
   has_earlier: boolean;
   has_later: boolean;
+  /** Changes when lines that may have been read already turn out to read differently, as after a rewind. */
+  revision: number;
 }
 
 export interface RecapItem {

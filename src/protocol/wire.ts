@@ -1,3 +1,5 @@
+import type { EndingHint, GapView, LiveActivity, Worktree } from "./views.ts";
+
 export const HUB_PATH = "/hubs/sessions";
 
 export interface Repository {
@@ -22,6 +24,17 @@ export interface Batch {
   /** Only when it is new or has changed. */
   repository: Repository | null;
   vendor: string;
+}
+
+/** What only a session's machine knows. It goes to a server whose answer to a start had `takes_status`. */
+export interface Status {
+  /** Names the run. */
+  started_at: string;
+  /** Null once the run has ended. */
+  activity: LiveActivity | null;
+  hint: EndingHint | null;
+  gaps: GapView[];
+  worktree: Worktree | null;
 }
 
 export type GapCause = "oversize" | "torn" | "refused" | "rewritten" | "unreadable";

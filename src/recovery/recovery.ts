@@ -140,12 +140,7 @@ export class Recovery {
       : apply(db, id, { type: "holders_gone", run: run.number, evidence: gatherEvidence(db, session, null) });
     if (closed?.run.number !== run.number || !closed.run.end) return;
     log(`Recovery closed run ${run.number}: ${closed.run.end.detail ?? closed.run.end.reason}.`);
-    const scanner = new TranscriptScanner(db, log);
-    try {
-      scanner.settle(closed);
-    } finally {
-      scanner.close();
-    }
+    new TranscriptScanner(db, log).settle(closed);
     this.tally.closed++;
   }
 

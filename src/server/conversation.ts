@@ -1,9 +1,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { readAlone } from "../conversation/reader.ts";
 import type { ConversationItem, ConversationPage, ItemContent } from "../protocol/views.ts";
 import type { Entry, Format } from "../vendors/format.ts";
-import { readLine } from "../vendors/formats.ts";
 import { readGap } from "./gaps.ts";
-import type { Direction, Store, StoredLine, Stream } from "./store/store.ts";
+import type { Direction, Revisions, Store, StoredLine, Stream } from "./store/store.ts";
 
 const PAGE_ITEMS = 120;
 const CHUNK_BYTES = 256 * 1024;
@@ -27,8 +27,10 @@ export async function readPage(
   for (let chunks = 0; chunks < MAX_CHUNKS && count < PAGE_ITEMS; chunks++) {
     const lines = await store.readLines(stream, way, reached, CHUNK_BYTES);
     if (lines.length === 0) break;
+    const numbers = lines.map(({ number }) => number);
+    const revisions = await store.readRevisions(stream, Math.min(...numbers), Math.max(...numbers));
     for (const stored of lines) {
-      const items = itemsOf(format, stored);
+      const items = itemsOf(format, stored, revisions);
       groups.push(items);
       reached = stored.number;
       count += items.length;
@@ -38,35 +40,55 @@ export async function readPage(
   }
   const [start, end] = way === "before" ? [reached, origin] : [origin + 1, reached + 1];
   return {
-    items: (way === "before" ? groups.reverse() : groups).flat(),
+    items: onceEach((way === "before" ? groups.reverse() : groups).flat()),
     start,
     end,
     has_earlier: await store.hasLines(stream, "before", start),
     has_later: await store.hasLines(stream, "after", end - 1),
+    revision: stream.revision,
   };
 }
 
-function itemsOf(format: Format, { number: line, body }: StoredLine): ConversationItem[] {
+/** An item that was written again stays where it was first, as it was last. */
+function onceEach(items: ConversationItem[]): ConversationItem[] {
+  const byKey = new Map<string, ConversationItem>();
+  for (const item of items) {
+    const first = byKey.get(item.key);
+    const agent = first?.kind === "tool_result" && first.agent_id ? { agent_id: first.agent_id } : {};
+    byKey.set(item.key, first ? { ...item, ...agent, line: first.line } : item);
+  }
+  return [...byKey.values()];
+}
+
+function itemsOf(
+  format: Format,
+  { number: line, body }: StoredLine,
+  { revised, undone }: Revisions,
+): ConversationItem[] {
   const text = body.toString();
-  const { role, entries, timestamp } = readLine(format, text);
+  const alone = readAlone(format, text);
+  const { timestamp } = alone;
+  const isUndone = undone.some(({ first, last }) => line >= first && line <= last);
   const item = (content: ItemContent, key: string): ConversationItem => {
     const limit = content.kind === "prompt" || content.kind === "reply" ? MAX_MESSAGE_CHARS : MAX_FOLDED_CHARS;
     const cut = Math.max(0, content.text.length - limit);
-    return { ...content, text: content.text.slice(0, limit).toWellFormed(), cut, key, line, timestamp };
+    const shown = content.text.slice(0, limit).toWellFormed();
+    return { ...content, text: shown, cut, key, line, timestamp, ...(isUndone && { undone: true }) };
   };
   const gap = readGap(text);
   if (gap) return [item({ kind: "gap", text: gap.cause, bytes: gap.bytes }, `${line}`)];
-  if (role === "unknown" && entries.length === 0) return [item({ kind: "unrecognised", text }, `${line}`)];
-  return entries.flatMap((entry, index) => {
-    const content = contentOf(entry);
-    return content ? item(content, entry.key === undefined ? `${line} ${index}` : `${entry.kind} ${entry.key}`) : [];
-  });
+  if (alone.isUnrecognised && !revised.has(line)) return [item({ kind: "unrecognised", text }, `${line}`)];
+  return (revised.get(line) ?? alone.entries).map((entry, index) =>
+    item(contentOf(entry), entry.key === undefined ? `${line} ${index}` : `${entry.kind} ${entry.key}`),
+  );
 }
 
-function contentOf(entry: Entry): ItemContent | null {
+function contentOf(entry: Entry): ItemContent {
   switch (entry.kind) {
-    case "title":
-      return null;
+    case "compaction":
+      return { kind: "notice", text: "Conversation compacted" };
+    case "context":
+      return { kind: entry.kind, label: entry.label, text: entry.text };
     case "tool_call":
       return { kind: entry.kind, call_id: entry.callId, name: entry.name, text: legible(entry.input) };
     case "tool_result": {

@@ -1,5 +1,6 @@
 import * as z from "zod/mini";
 import { toWireId } from "../protocol/ids.ts";
+import { ENDING_HINTS } from "../protocol/views.ts";
 import { parseVendorName, VENDOR_NAMES } from "../vendors/names.ts";
 
 /** A string that `convert` accepts, as what it converts to. */
@@ -66,16 +67,51 @@ export const batch = z
 
 const whereabouts = { session_id: wireId, cwd: location, workspace_root: location, repository: z.nullish(repository) };
 
+const amount = z.int().check(z.gte(0));
+const upTo = <Item extends z.ZodMiniType>(limit: number, item: Item): z.ZodMiniArray<Item> =>
+  z.array(item).check(z.maxLength(limit));
+
+const worktree = z.object({
+  git: z.enum(["asked", "later", "none"]),
+  commits: upTo(1000, z.object({ hash: text(64), subject: text(500) })),
+  uncommitted: upTo(1000, text(500)),
+  uncommitted_count: amount,
+});
+
+const statusFields = {
+  started_at: instant,
+  activity: z.nullish(z.enum(["working", "waiting", "idle", "unknown"])),
+  hint: z.nullish(z.enum(ENDING_HINTS)),
+  gaps: z.nullish(upTo(1000, z.object({ agent_id: z.nullish(wireId), line: amount, cause: text(40), bytes: amount }))),
+  worktree: z.nullish(worktree),
+};
+/** One that a later client has changed beyond our understanding must not cost the end that it comes with. */
+const carriedStatus = z.catch(z.nullish(z.object(statusFields)), null);
+
+export const runStatus = z.object({ session_id: wireId, ...statusFields });
 export const sessionStart = z.object({ ...whereabouts, source: label, model: label, started_at: instant });
-export const sessionEnd = z.object({ ...whereabouts, reason: label, end_detail: label, ended_at: instant });
+export const sessionEnd = z.object({
+  ...whereabouts,
+  reason: label,
+  end_detail: label,
+  ended_at: instant,
+  status: carriedStatus,
+});
 export const subagentEvent = z.object({ session_id: wireId, agent_id: wireId, agent_type: label });
 export const turnStop = z.object({ session_id: wireId });
 export const notification = z.object({ session_id: wireId, message: text(500), notification_type: text(200) });
 export const title = z.object({ session_id: wireId, title: titleText });
-export const whatsDone = z.object({ session_id: wireId, content: text(100_000), model: label, ended_at: instant });
+export const whatsDone = z.object({
+  session_id: wireId,
+  content: text(100_000),
+  model: label,
+  ended_at: instant,
+  status: carriedStatus,
+});
 
 export type RepositoryFacts = z.output<typeof repository>;
 export type ReceivedBatch = z.output<typeof batch>;
+export type RunStatus = Omit<z.output<typeof runStatus>, "session_id">;
 export type SessionStart = z.output<typeof sessionStart>;
 export type SessionEnd = z.output<typeof sessionEnd>;
 export type SubagentEvent = z.output<typeof subagentEvent>;

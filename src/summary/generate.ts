@@ -8,10 +8,17 @@ import { Sender } from "../delivery/sender.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { GENERATOR_LOCK, startRecovery } from "../process/background.ts";
 import { openLog } from "../redaction/masked-log.ts";
+import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
 import { apply, getSession } from "../sessions/store/sessions.ts";
-import { countAttempt, finishSummaryJob, nextSummaryJob, type SummaryJob } from "../sessions/store/summary-jobs.ts";
+import {
+  countAttempt,
+  finishSummaryJob,
+  nextSummaryJob,
+  type OwedEnd,
+  type SummaryJob,
+} from "../sessions/store/summary-jobs.ts";
 import { type Summary, writeSummary } from "./write.ts";
 
 /** A job whose generator keeps dying is dropped. Only its first attempt may spend model tokens. */
@@ -52,8 +59,7 @@ export async function generateNow(
   if (!crossed || excluded)
     throw new Failure(`Session ${id} ${excluded ? "is excluded" : "is empty"}, so there is nothing to summarise.`);
   const lock = settings["summary.mode"] === "agent" ? await waitForTurn() : null;
-  const brief = { server: run.server, settings, mayUseModel: true, cue: run.end ? run.cue : null };
-  const summary = await writeSummary(db, session, brief).finally(() => lock?.release());
+  const summary = await writeSummary(db, session, { settings, mayUseModel: true }).finally(() => lock?.release());
   const about = {
     run: run.number,
     server: run.server,
@@ -88,7 +94,21 @@ async function summaryFor(db: Database, { sessionId, end }: SummaryJob, attempts
   const settings = loadSettings();
   if (!session || session.excluded || settings["summary.mode"] === "off" || attempts >= MAX_ATTEMPTS) return null;
   const mayUseModel = attempts === 0 && end.end.detail !== "hibernated";
-  return writeSummary(db, session, { server: end.server, settings, mayUseModel, until: end.drain.until, cue: end.cue });
+  return writeSummary(db, asItEnded(session, end), { settings, mayUseModel });
+}
+
+/** The record as it was at an end. The conversation may have been resumed since. */
+function asItEnded(session: Session, { run: number, server, end, drain, cue, transcriptPath }: OwedEnd): Session {
+  const { run, earlierRuns = [] } = session;
+  const ended = { ...run, number, server, cue, end: { ...end, until: drain.until } };
+  if (number === run.number) return { ...session, run: ended };
+  const [startedAt = end.endedAt] = earlierRuns.find(([, endedAt]) => endedAt === end.endedAt) ?? [];
+  return {
+    ...session,
+    transcriptPath: transcriptSize(transcriptPath) > 0 ? transcriptPath : session.transcriptPath,
+    earlierRuns: earlierRuns.filter(([, endedAt]) => endedAt < end.endedAt),
+    run: { ...ended, startedAt, subagents: [] },
+  };
 }
 
 async function waitForTurn(): Promise<Lock> {

@@ -2,19 +2,18 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../base/errors.ts";
 import { homeFolder } from "../base/home.ts";
+import { maskedExcerpt, oneLine, shortened } from "../conversation/excerpt.ts";
+import { summaryOf } from "../conversation/summary.ts";
+import type { Digest } from "../protocol/views.ts";
 import { mask } from "../redaction/mask.ts";
 import { withoutSessionVariables } from "../vendors/environment.ts";
 import type { Vendor } from "../vendors/vendor.ts";
 import { runBounded } from "./bounded-run.ts";
-import { maskedExcerpt, oneLine } from "./excerpt.ts";
-import { endingLine, filesLine } from "./extract.ts";
-import type { Recap, RecapMessage } from "./recap.ts";
 
 const TIMEOUT_MS = 90_000;
 const MAX_INPUT_CHARS = 24_000;
 const MAX_SUMMARY_CHARS = 4000;
 const MAX_CAUSE_CHARS = 400;
-const MAX_FILES_NAMED = 25;
 
 const INSTRUCTION =
   "Summarise this record of a coding session in at most six short lines of plain text: what was asked, " +
@@ -25,12 +24,10 @@ const INSTRUCTION =
 const COMPLAINT =
   /^\W*(API Error|(fatal |stream )?error"?:|type":\s*"error|Error when talking|Execution error|Invalid API key|Not logged in|Please run \/login|Credit balance is too low|Prompt is too long|Request timed out|You've (hit|reached) your|.{0,20}usage limit reached)/i;
 
-const SPEAKERS: Record<RecapMessage["from"], string> = { user: "User", agent: "Agent", plan: "Agent's plan" };
-
 /** Has the session's own agent write the summary. Rejects with the cause if what comes back is anything else. */
 export async function modelSummary(
   vendor: Vendor,
-  recap: Recap,
+  digest: Digest,
   env: NodeJS.ProcessEnv,
   timeoutMs: number = TIMEOUT_MS,
 ): Promise<string> {
@@ -39,7 +36,7 @@ export async function modelSummary(
     const { status, stdout, stderr } = await runBounded(run.command, {
       cwd: prepareScratch(join(homeFolder(env), "summary-runs", vendor.name), run.files),
       env: { ...withoutSessionVariables(env), ...run.env, LASTWORD_SKIP: "1" },
-      input: modelInput(recap),
+      input: modelInput(digest),
       timeoutMs,
     });
     const answer = run.readAnswer(stdout).trim();
@@ -53,19 +50,13 @@ export async function modelSummary(
   }
 }
 
-/** The recap as text. Of a long session it keeps the first prompt and as much of the end as fits. */
-export function modelInput(recap: Recap): string {
-  const opening = recap.firstPrompt ? [`User: ${recap.firstPrompt}`] : [];
-  const closing = [filesLine(recap, MAX_FILES_NAMED), endingLine(recap.ending)].filter(Boolean);
-  const said = recap.messages.map(({ from, text }) => `${SPEAKERS[from]}: ${text}`);
-  const inputOf = (skipped: number): string => {
-    const gap = recap.omitted + skipped > 0 ? [...opening, "[Earlier messages are left out.]"] : [];
-    // An agent would attach the file that `@path` names, unmasked.
-    return [...gap, ...said.slice(skipped), ...closing].join("\n\n").replaceAll("@", "\\@");
-  };
-  let skipped = 0;
-  while (skipped < said.length && inputOf(skipped).length > MAX_INPUT_CHARS) skipped++;
-  return inputOf(skipped);
+/** The digest, with more of each prompt than the free summary has. If it is too long, its earlier turns go. */
+export function modelInput(digest: Digest): string {
+  // An agent would attach the file that `@path` names, unmasked.
+  const inputOf = (turns: Digest["turns"]): string => summaryOf({ ...digest, turns }, "long").replaceAll("@", "\\@");
+  const turns = [...digest.turns];
+  while (turns.length > 2 && inputOf(turns).length > MAX_INPUT_CHARS) turns.splice(1, 1);
+  return shortened(inputOf(turns), MAX_INPUT_CHARS);
 }
 
 /** The folder is the same each time, because agents keep a record of every folder that they have run in. */

@@ -1,7 +1,7 @@
 import { whyUnrecorded } from "../config/exclusion.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { probe } from "../process/probe.ts";
-import { lastTurn } from "../sessions/inspect/activity.ts";
+import { isBlank } from "../sessions/inspect/threshold.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
 import { VENDORS } from "../vendors/index.ts";
 import type { Context } from "./context.ts";
@@ -22,7 +22,7 @@ export function discoverConversation({ db, services }: Context, { vendor, manage
   )
     return false;
   const found = VENDORS[vendor].findConversation(launch.program.pid, process.env);
-  if (!found || lastTurn(VENDORS[vendor], found.transcriptPath).state === "none") return false;
+  if (!found || isBlank(vendor, found.transcriptPath)) return false;
   const ids = services.takeMissedHook(db, {
     vendor,
     report: { ...found, kind: "start", source: "startup", model: null, name: null },

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../base/database.ts";
 import { EXIT, Failure } from "../base/errors.ts";
+import { readingsSince } from "../sessions/inspect/conversation.ts";
 import type { Message } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
-import { linesOf } from "../transcript/scan.ts";
-import { FORMATS, readLine } from "../vendors/formats.ts";
+import { FORMATS } from "../vendors/formats.ts";
 import { report } from "./records.ts";
 
 const MAX_MESSAGES = 100;
@@ -47,9 +47,8 @@ export function promptsSince(session: ManagedSession, { typed }: Message): strin
         ];
   const prompts: string[] = [];
   for (const [path, offset] of places) {
-    for (const line of path === null ? [] : linesOf(path, offset)) {
-      for (const entry of readLine(FORMATS[session.vendor], line).entries)
-        if (entry.kind === "prompt") prompts.push(entry.text);
+    for (const { entries } of path === null ? [] : readingsSince(FORMATS[session.vendor], path, offset)) {
+      for (const entry of entries) if (entry.kind === "prompt") prompts.push(entry.text);
     }
   }
   return prompts;

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { Failure } from "../base/errors.ts";
 import { isOnPath } from "../process/path.ts";
-import { lastTurn } from "../sessions/inspect/activity.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
+import { isBlank } from "../sessions/inspect/threshold.ts";
 import { labelOf } from "../sessions/model/managed/session.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { VENDORS } from "../vendors/index.ts";
@@ -17,7 +17,7 @@ export function folderOf(session: Session): string {
 }
 
 export function isEmpty({ crossed, managed, vendor, transcriptPath }: Session): boolean {
-  return !crossed && !managed?.used && lastTurn(VENDORS[vendor], transcriptPath).state === "none";
+  return !crossed && !managed?.used && isBlank(vendor, transcriptPath);
 }
 
 /** Where the transcript is now, or null if there is none. */

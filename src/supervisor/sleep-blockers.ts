@@ -2,12 +2,12 @@ import { closeSync } from "node:fs";
 import { messageOf } from "../base/errors.ts";
 import { poll } from "../process/probe.ts";
 import { activityOf } from "../sessions/inspect/activity.ts";
+import { readingsSince } from "../sessions/inspect/conversation.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Sleep } from "../sessions/model/managed/record.ts";
 import { guestsOf, type ManagedSession } from "../sessions/model/managed/session.ts";
 import { LF, openIfReadable, readAt } from "../transcript/open.ts";
-import { linesOf } from "../transcript/scan.ts";
-import { FORMATS, readLine } from "../vendors/formats.ts";
+import { FORMATS } from "../vendors/formats.ts";
 import { busyChildOf } from "./group.ts";
 import { isEmpty } from "./launch-plan.ts";
 import { LaunchPane } from "./pane.ts";
@@ -71,13 +71,12 @@ export function movementSince(session: ManagedSession, sleep: Sleep): "none" | "
   if (path === null || size < sleep.transcriptSize) return isEmpty(session) ? "none" : "moved";
   let movement: "none" | "moved" | "unanswered" = "none";
   let hasReply = false;
-  for (const line of linesOf(path, sleep.transcriptSize)) {
-    const { role, turn, entries } = readLine(FORMATS[session.vendor], line);
+  for (const { role, turn, entries } of readingsSince(FORMATS[session.vendor], path, sleep.transcriptSize)) {
     if (role === "bookkeeping") continue;
-    const isInput = role === "unknown" || entries.some(({ kind }) => kind === "prompt");
+    const isInput = role !== "conversation" || entries.some(({ kind }) => kind === "prompt");
     hasReply = !isInput && (hasReply || entries.some(({ kind }) => kind === "reply"));
     // A turn that the kill itself closed has no reply in it.
-    if (isInput || turn === "open") movement = "unanswered";
+    if (isInput || turn === "open" || turn === "started") movement = "unanswered";
     else if (movement === "none" || (turn === "closed" && hasReply)) movement = "moved";
   }
   return movement === "none" && isTorn(path, size) ? "moved" : movement;

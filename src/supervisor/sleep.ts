@@ -1,9 +1,8 @@
+import { readMain } from "../sessions/inspect/conversation.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Sleep } from "../sessions/model/managed/record.ts";
 import { destinationOf, type ManagedSession } from "../sessions/model/managed/session.ts";
 import { managedByKey } from "../sessions/store/sessions.ts";
-import { linesOf } from "../transcript/scan.ts";
-import { FORMATS, readLine } from "../vendors/formats.ts";
 import type { Context } from "./context.ts";
 import { discoverConversation } from "./discovery.ts";
 import { isEmpty } from "./launch-plan.ts";
@@ -41,11 +40,10 @@ export function stillQuiet(session: ManagedSession, sleep: Sleep): string[] {
 }
 
 export function isEvictable(session: ManagedSession): boolean {
-  const { name, title, vendor, transcriptPath } = session;
+  const { name, title } = session;
   if (name !== null || title?.source === "user" || !isEmpty(session)) return false;
-  // Nothing else reads an empty session's transcript for a name that the user gave it inside the agent.
-  const entries = [...linesOf(transcriptPath ?? "")].flatMap((line) => readLine(FORMATS[vendor], line).entries);
-  return !entries.some((entry) => entry.kind === "title" && entry.byUser);
+  // An empty session's record has no title, but the user may have named it inside the agent.
+  return readMain(session).state.givenTitle?.source !== "user";
 }
 
 /** Waits until a sleep has come about or been given up. */

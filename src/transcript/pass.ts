@@ -36,6 +36,8 @@ const WORK_PER_LINE = 256;
 /** One bounded walk over a file, which collects the lines from the number `wanted` on. */
 export class Pass {
   readonly lines: Line[] = [];
+  /** The offset at which each line ends. */
+  readonly ends: number[] = [];
   readonly gaps: Gap[] = [];
   readonly at: Checkpoint;
   readonly stop: Stop;
@@ -88,8 +90,8 @@ export class Pass {
       if (record.bytes > MAX_LINE_BYTES) {
         this.addGap("oversize", record.bytes);
         const marker = gapMarker("oversize", record.bytes);
-        this.addLine(marker, marker.length);
-      } else if (record.text !== "") this.addLine(record.text, record.bytes);
+        this.addLine(marker, marker.length, next);
+      } else if (record.text !== "") this.addLine(record.text, record.bytes, next);
       // The late terminator of a line that was sent without one is not a blank line of its own.
       else usesNumber = !followsSentLine || record.tornBytes > 0;
     }
@@ -143,10 +145,11 @@ export class Pass {
     return record.bytes > MAX_LINE_BYTES ? { ...record, text: "" } : record;
   }
 
-  private addLine(text: string, bytes: number): void {
+  private addLine(text: string, bytes: number, end: number): void {
     if (this.at.line >= this.at.countedTo) this.at.count++;
     if (this.at.line < this.wanted) return;
     this.lines.push({ number: this.at.line, text });
+    this.ends.push(end);
     this.bytes += bytes;
   }
 

@@ -28,29 +28,6 @@ export function* linesOf(path: string, fromOffset: number = 0, until: number = I
   }
 }
 
-/** The same lines, newest first, as far as they lie within the last `maxBytes`. Reads only as far as it is iterated. */
-export function* linesFromEnd(path: string, maxBytes: number): Generator<string> {
-  const fd = openIfReadable(path);
-  if (fd === null) return;
-  try {
-    const file = new Scan(fd);
-    // One byte more shows whether the oldest line in reach starts there.
-    const limit = Math.max(0, file.size - maxBytes - 1);
-    let end = file.size;
-    for (let top = end; top > limit; top -= BLOCK_BYTES) {
-      const offset = Math.max(limit, top - BLOCK_BYTES);
-      const block = file.load(offset, top);
-      for (let index = block.lastIndexOf(LF); index >= 0; index = index > 0 ? block.lastIndexOf(LF, index - 1) : -1) {
-        yield* file.line(offset + index + 1, end);
-        end = offset + index;
-      }
-    }
-    if (file.size <= maxBytes) yield* file.line(0, end);
-  } finally {
-    closeSync(fd);
-  }
-}
-
 /** 0 if there is no regular file at `path`. */
 export function sizeOf(path: string): number {
   try {

@@ -2,13 +2,15 @@ import { Failure } from "../base/errors.ts";
 import { type Checkpoint, startingAt } from "./checkpoint.ts";
 import { beginsInWideText } from "./decode.ts";
 import { TranscriptFile } from "./file.ts";
-import { openTranscript, unreadable } from "./open.ts";
+import { openIfReadable, openTranscript, unreadable } from "./open.ts";
 import { type Gap, type Line, Pass, type ReadLimits } from "./pass.ts";
 
 export type { Checkpoint, Gap, Line, ReadLimits };
 
 export interface Chunk {
   lines: Line[];
+  /** The offset at which each line ends. */
+  ends: number[];
   gaps: Gap[];
   /** Of the lines. */
   bytes: number;
@@ -24,7 +26,9 @@ export interface Chunk {
 
 /** Follows one transcript through appends, moves, replacements and rewrites, and gives each line a lasting number. */
 export class Tailer {
+  /** The file being read, then those that the conversation goes on in. */
   private path: string;
+  private later: string[] = [];
   private at: Checkpoint;
   private file: TranscriptFile | null = null;
   /** Lines below this number are passed over. */
@@ -46,6 +50,14 @@ export class Tailer {
 
   /** Does not advance, so a failed send is simply read again. A missing file gives an empty chunk. */
   read(limits: ReadLimits): Chunk {
+    const [next] = this.later;
+    if (next === undefined) return this.readFile(limits);
+    const chunk = this.readFile({ maxLines: limits.maxLines, maxBytes: limits.maxBytes, final: true });
+    if (chunk.atEnd && chunk.next.offset === this.at.offset) [this.path, ...this.later] = this.later as [string];
+    return { ...chunk, atEnd: false };
+  }
+
+  private readFile(limits: ReadLimits): Chunk {
     try {
       if (this.file?.isSucceededAt(this.path)) {
         const rest = this.readPredecessor(this.file, limits);
@@ -86,8 +98,12 @@ export class Tailer {
     this.moveTo(line < this.at.line ? { ...this.at, ...this.at.content.origin } : this.at);
   }
 
-  retarget(path: string): void {
-    this.path = path;
+  /** `earlier` names the files that hold the conversation's beginning, oldest first. Those not read yet come first. */
+  retarget(path: string, earlier: (path: string) => string[] = () => []): void {
+    if (path === (this.later.at(-1) ?? this.path)) return;
+    const before = earlier(path);
+    const reached = before.findIndex((each) => this.at.content.frontier.offset === 0 || this.isContinuedAt(each));
+    [this.path, ...this.later] = [...(reached < 0 ? [] : before.slice(reached)), path] as [string];
   }
 
   close(): void {
@@ -148,6 +164,18 @@ export class Tailer {
     }
   }
 
+  private isContinuedAt(path: string): boolean {
+    const fd = openIfReadable(path);
+    if (fd === null) return false;
+    const file = new TranscriptFile(fd);
+    try {
+      file.refresh();
+      return this.isContinuedBy(file);
+    } finally {
+      file.close();
+    }
+  }
+
   private isContinuedBy(file: TranscriptFile): boolean {
     const { offset, fingerprint } = this.at.content.frontier;
     return file.holds(offset, fingerprint);
@@ -186,9 +214,9 @@ export class Tailer {
   }
 
   private offer(pass: Pass | null, atEnd: boolean): Chunk {
-    const { lines, gaps, bytes, at: next } = pass ?? { lines: [], gaps: [], bytes: 0, at: this.at };
+    const { lines, ends, gaps, bytes, at: next } = pass ?? { lines: [], ends: [], gaps: [], bytes: 0, at: this.at };
     this.offered.add(next);
     const rebased = this.isRebased ? this.at : null;
-    return { lines, gaps: [...this.gaps, ...gaps], bytes, next, atEnd, rebased };
+    return { lines, ends, gaps: [...this.gaps, ...gaps], bytes, next, atEnd, rebased };
   }
 }

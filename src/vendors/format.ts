@@ -1,40 +1,146 @@
 import type { VendorName } from "./names.ts";
 
-/** How an agent's transcript is read. It is pure, so a server can load it alone, and never throws on odd input. */
+/**
+ * What an agent's records mean, one at a time and with no memory: `conversation/` puts them together. It is pure, so a
+ * server can load it alone, and never throws on odd input. A change to what it returns needs a new `READER_VERSION`.
+ */
 export interface Format {
   name: VendorName;
   /** As its makers write it, such as "Claude Code". */
   displayName: string;
-  /** Reads one line of a transcript, already parsed as JSON. */
+  /** Reads one record of a transcript, already parsed as JSON. */
   readRecord(record: unknown): Reading;
-  /** A cheap test on a raw line: false means that `readRecord` would find no title in it. */
-  mayHoldTitle(line: string): boolean;
   /** The agent's own command that resumes a conversation, program first. `id` is dashless. */
   resumeCommand(id: string): string[];
 }
 
-/** What one transcript record means. */
 export interface Reading {
-  /** `bookkeeping` is what the agent writes with no turn behind it; `unknown` is anything not recognised. */
-  role: "conversation" | "bookkeeping" | "unknown";
-  /** Whether a turn is in flight after this record; null if the record does not say. */
-  turn: "open" | "closed" | null;
+  /**
+   * `bookkeeping` is the agent's own, with no turn behind it. `foreign` holds no message either, but nothing marks it
+   * as this agent's. `unknown` seems to hold a message that we cannot read.
+   */
+  role: "conversation" | "bookkeeping" | "foreign" | "unknown";
+  turn: TurnSign | null;
+  /** What a reader of the conversation sees. */
   entries: Entry[];
-  timestamp: string | null;
+  facts?: Fact[];
+  timestamp?: string;
+  /** A record with the id and the entries of an earlier one is a repeat. */
+  id?: string;
+  /** The session that it says it belongs to. */
+  sessionId?: string;
+  /** Where records form a tree: the one that this follows, or null at a root. */
+  parent?: string | null;
+  /** Where records are numbered, and a rewind names a number. */
+  ordinal?: number;
+  /** Written by a subagent, which older agents do in the main transcript. */
+  isSidechain?: boolean;
+  /** Messages that this record lists as the conversation so far. They may have had records of their own. */
+  restated?: Reading[];
 }
+
+/**
+ * `started` begins a turn whose end will be marked. `answered` ends any other turn. `abandoned` is written on resuming,
+ * about a turn that the agent did not live to finish.
+ */
+export type TurnSign = "started" | "open" | "answered" | "closed" | "abandoned";
 
 /** `key` is set where an agent writes the same thing more than once: the last entry with a key replaces earlier ones. */
 export type Entry = { key?: string } & (
-  | { kind: "prompt"; text: string }
+  | Prompt
   | { kind: "reply"; text: string }
-  | { kind: "tool_call"; callId: string; name: string; input: string; changes: FileChange[]; plan?: string }
-  | { kind: "tool_result"; callId: string; text: string; isError: boolean; agentId?: string }
-  /** Interruptions, API errors, compaction and the like. */
+  /** `/name` or `!command`, which the agent handles itself. It becomes a request if the model answers it. */
+  | { kind: "command"; text: string }
+  /** What the user answered to the agent's question. */
+  | { kind: "answer"; text: string }
+  /** Text in the user's place that the user did not write, or that has not reached the model yet. */
+  | { kind: "context"; label: string; text: string; isQueued?: boolean }
+  | ToolCall
+  | ToolResult
+  /** Interruptions, API errors and the like. */
   | { kind: "notice"; text: string; ending?: "interrupted" | "failed" }
-  | { kind: "title"; text: string; byUser: boolean }
+  /** `summary` is what the model wrote to stand for the earlier turns. */
+  | { kind: "compaction"; summary: string }
 );
+
+export interface Prompt {
+  kind: "prompt";
+  text: string;
+  /**
+   * `copy` is what the model was sent, and stands in where the user's own words have no record. `mid_turn` was typed
+   * into a running turn. `goal` is written again whenever its status changes.
+   */
+  form?: "copy" | "mid_turn" | "goal";
+}
+
+export interface ToolCall {
+  kind: "tool_call";
+  key?: string;
+  callId: string;
+  name: string;
+  input: string;
+  /** The command or the path, where the call has one. */
+  subject?: string;
+  /** What it does if it succeeds. */
+  changes: FileChange[];
+  todo?: TodoChange;
+  plan?: string;
+  /** It puts a question to the user. */
+  asks?: boolean;
+  /** It starts a subagent, or waits for one. */
+  delegates?: boolean;
+  /** It looks in on this background task. */
+  polls?: string;
+}
+
+export interface ToolResult {
+  kind: "tool_result";
+  key?: string;
+  callId: string;
+  text: string;
+  isError: boolean;
+  agentId?: string;
+  /** The call goes on in the background, under this id. */
+  task?: string;
+  /** The id that the plan item which the call added was given. */
+  todoId?: string;
+}
 
 export interface FileChange {
   path: string;
   how: "write" | "edit";
+}
+
+export type TodoChange =
+  | { kind: "replace"; open: string[] }
+  | { kind: "add"; text: string }
+  | { kind: "update"; id: string; text: string; isOpen: boolean | null };
+
+/** What a record tells that is not part of the conversation. */
+export type Fact =
+  /** `of` is the id of a session or of a record. The title is another conversation's unless this one has that id. */
+  | { kind: "title"; text: string; byUser: boolean; of?: string }
+  | { kind: "model"; name: string }
+  /** Reports with one `key` are about one request. A `copy` counts only where the agent writes no others. */
+  | { kind: "usage"; key: string; model: string; tokens: Tokens; isCopy?: boolean }
+  | { kind: "changed"; changes: FileChange[] }
+  /** Any permission has been given. */
+  | { kind: "call_started"; callId: string; name: string; subject: string }
+  | { kind: "subagent_started"; id: string; callId: string }
+  | { kind: "forked"; from: string }
+  /** `id` is a background task's, a subagent's, or that of the call which began it. Null if it is not said which. */
+  | { kind: "task_ended"; id: string | null }
+  | { kind: "rewind"; to: { id: string } | { ordinal: number } | { turnsBack: number } }
+  /** The messages that a compaction kept are written again under new ids, from here on or up to here. */
+  | { kind: "replay"; isOver: boolean }
+  /** Records numbered below `ordinal` were copied from another conversation. */
+  | { kind: "inherited"; ordinal: number };
+
+/** They do not overlap, except that `cacheWriteHour` is the part of `cacheWrite` that is kept for an hour. */
+export interface Tokens {
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
+  cacheWriteHour: number;
 }

@@ -12,6 +12,12 @@ export interface Vendor extends Format {
   findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null;
   /** Where a conversation's transcript is now, if it is not at its last known path. */
   locateTranscript(conversation: Conversation, env: NodeJS.ProcessEnv): string | null;
+  /** Where an agent goes on with a conversation in a new file: the files before this one, oldest first. */
+  earlierTranscripts?(path: string): string[];
+  /** The newest such file, where the agent has begun one and no hook has named it yet. */
+  latestTranscript?(conversation: Conversation): string | null;
+  /** The subagents' transcripts, found without any hook. `ids` are those that the conversation names and we lack. */
+  findSubagents(conversation: Conversation, ids: string[]): SubagentFile[];
 
   /** A title that the agent keeps outside its transcript. */
   externalTitle(conversation: Conversation): string | null;
@@ -54,6 +60,11 @@ export interface Conversation {
   id: string;
   transcriptPath: string | null;
   cwd: string;
+}
+
+export interface SubagentFile {
+  id: string;
+  transcriptPath: string;
 }
 
 export interface AgentProcess {

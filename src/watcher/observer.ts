@@ -1,11 +1,10 @@
 import type { Database } from "../base/database.ts";
 import { AwakeClock } from "../process/awake-clock.ts";
 import { currentRealm } from "../process/probe.ts";
-import { lastTurn } from "../sessions/inspect/activity.ts";
+import { readMain } from "../sessions/inspect/conversation.ts";
 import { gatherEvidence, goneHolders } from "../sessions/inspect/evidence.ts";
 import { type Evidence, hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { FORMATS } from "../vendors/formats.ts";
 import type { Observation } from "./decide.ts";
 
 /** A death is dated to its discovery only if the agent was seen alive this recently. */
@@ -18,7 +17,6 @@ export class Observer {
   private changedAt = 0;
   private closedAt: number | null = null;
   private seenAliveAt = 0;
-  private turnOpen: boolean | null = null;
 
   constructor(db: Database, clock: AwakeClock = new AwakeClock()) {
     this.db = db;
@@ -27,11 +25,10 @@ export class Observer {
 
   noteChange(): void {
     this.changedAt = this.clock.read();
-    this.turnOpen = null;
   }
 
   observe(session: Session): Observation {
-    const { run, vendor, transcriptPath } = session;
+    const { run } = session;
     const now = Date.now();
     const awake = this.clock.read();
     const evidence: Evidence = { realm: currentRealm(), gone: goneHolders(run), lastAliveAt: now, transcriptSize: 0 };
@@ -45,7 +42,7 @@ export class Observer {
       evidence,
       quietMs: awake - this.changedAt,
       closedMs: awake - (this.closedAt ?? awake),
-      isTurnOpen: () => (this.turnOpen ??= lastTurn(FORMATS[vendor], transcriptPath).state === "open"),
+      isTurnOpen: () => readMain(session).state.phase === "open",
     };
   }
 }

@@ -7,11 +7,14 @@ import { hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { apply, refreshSession } from "../sessions/store/sessions.ts";
 import { decide } from "./decide.ts";
+import { LiveStatusTracker } from "./live-status.ts";
 import { Observer } from "./observer.ts";
 import { TranscriptScanner } from "./scanner.ts";
 import { TranscriptWatches } from "./transcript-watches.ts";
 
 const SLOW_POLL_MS = 900;
+/** New lines are sent first, and read together a little later. */
+const READ_AFTER_MS = 50;
 
 export interface Wakers {
   /** Turns the watch loop at once. */
@@ -28,6 +31,7 @@ export class RunMonitor {
   isAgentGone = false;
   /** Set once another watcher is registered, or the state has been deleted. */
   displaced: "replaced" | "state_deleted" | null = null;
+  readonly live: LiveStatusTracker;
 
   private readonly db: Database;
   private readonly services: Pick<DeliveryServices, "takeInSpool">;
@@ -40,6 +44,7 @@ export class RunMonitor {
   private isScanDue = true;
   private isRefreshDue = true;
   private slowPollAt = 0;
+  private readTimer: NodeJS.Timeout | null = null;
   private stopRequest: { run: number; reason: string } | null = null;
 
   constructor(db: Database, services: Pick<DeliveryServices, "takeInSpool">, session: Session, log: Log, wake: Wakers) {
@@ -51,6 +56,7 @@ export class RunMonitor {
     this.wake = wake;
     this.observer = new Observer(db);
     this.scanner = new TranscriptScanner(db, log);
+    this.live = new LiveStatusTracker(db, wake.delivery);
   }
 
   /** Observe, decide, act. If the database fails half-way, the next turn simply does it again. */
@@ -61,8 +67,7 @@ export class RunMonitor {
 
     const seen = this.observer.observe(this.session);
     this.isAgentGone = hasNoLiveHolder(this.session.run, seen.evidence);
-    if (this.isScanDue) this.follow(this.scanner.update(this.session));
-    this.isScanDue = false;
+    if (this.isScanDue) this.scan();
     if (this.stopRequest) this.obeyServer(this.stopRequest);
     // An end hook that found the database busy came before the death, and the first cause wins.
     const isUnexplained = this.isAgentGone && !this.session.run.end;
@@ -84,7 +89,9 @@ export class RunMonitor {
   hasChanged(): boolean {
     this.transcripts.check();
     const isInDaemon = this.session.run.holders.some(({ sessionLock }) => sessionLock);
-    return this.isRefreshDue || isInDaemon || refreshSession(this.db, this.session) !== this.session;
+    return (
+      this.isRefreshDue || isInDaemon || this.live.isUnsettled || refreshSession(this.db, this.session) !== this.session
+    );
   }
 
   /** The server has sent `StopWatcher`. */
@@ -100,7 +107,14 @@ export class RunMonitor {
 
   close(): void {
     this.transcripts.close();
-    this.scanner.close();
+    if (this.readTimer) clearTimeout(this.readTimer);
+  }
+
+  private scan(): void {
+    this.follow(this.scanner.update(this.session));
+    this.isScanDue = this.scanner.isBehind;
+    if (this.isScanDue) setImmediate(this.wake.loop);
+    else if (!this.isAgentGone) this.follow(this.live.update(this.session));
   }
 
   private follow(session: Session | null): void {
@@ -121,8 +135,13 @@ export class RunMonitor {
     this.isScanDue = true;
     this.isRefreshDue = true;
     this.observer.noteChange();
+    this.live.noteChange();
     if (this.session.run.announced) this.wake.delivery();
     else this.wake.loop();
+    this.readTimer ??= setTimeout(() => {
+      this.readTimer = null;
+      this.wake.loop();
+    }, READ_AFTER_MS);
   }
 
   private slowPoll(): void {
@@ -131,6 +150,7 @@ export class RunMonitor {
     else if (!isWatcher(this.db, this.session.id)) this.displaced ??= "replaced";
     if (this.displaced) return;
     this.transcripts.check();
+    this.isScanDue ||= this.live.isUnsettled;
     if (!this.isRefreshDue) return;
     this.isRefreshDue = false;
     this.follow(this.scanner.refreshPathAndTitle(this.session));

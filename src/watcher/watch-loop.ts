@@ -71,6 +71,7 @@ function assemble(db: Database, services: DeliveryServices, session: Session, lo
       signal,
       watcher: {
         lastRun: () => monitor.lastRun,
+        status: () => monitor.live.status,
         onDropped: () => delivery.wake(),
         onStopWatcher: (run, reason) => monitor.requestStop(run, reason),
       },

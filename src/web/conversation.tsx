@@ -5,7 +5,7 @@ import { sessionPath } from "./api.ts";
 import { Fold, Item } from "./items.tsx";
 import { follow } from "./live.ts";
 import { type Move, Pager, type PagerState } from "./pager.ts";
-import { blocksOf } from "./paging.ts";
+import { type Block, blocksOf } from "./paging.ts";
 import { Pending } from "./parts.tsx";
 import { type Anchor, anchorIn, isAtBottom, land } from "./scroll.ts";
 import { counted } from "./words.ts";
@@ -57,12 +57,11 @@ export function Conversation({ session, agentId, line, isNested = false }: Props
         <p class="pending">Nothing has been said {page.has_earlier ? "in these lines" : "yet"}.</p>
       )}
       <ol>
-        {blocks.map((block) => (
-          <li
-            key={block.key}
-            data-line={block.line}
-            class={block.kind === "item" && block.line === line ? "found" : undefined}
-          >
+        {blocks.map((block, index) => (
+          <li key={block.key} data-line={block.line} class={classOf(block, line)}>
+            {isUndone(block) && !isUndone(blocks[index - 1]) && (
+              <p class="notice">Rewound: the agent no longer counts this</p>
+            )}
             {block.kind === "item" ? (
               <Item item={block.item} result={block.result} {...speakers} />
             ) : (
@@ -80,6 +79,14 @@ export function Conversation({ session, agentId, line, isNested = false }: Props
       {error && error.status !== 0 && <Pending what="more" error={error} />}
     </div>
   );
+}
+
+const isUndone = (block: Block | undefined): boolean => block?.kind === "item" && block.item.undone === true;
+
+function classOf(block: Block, foundLine: number | null): string {
+  return [block.kind === "item" && block.line === foundLine && "found", isUndone(block) && "undone"]
+    .filter(Boolean)
+    .join(" ");
 }
 
 function Subagent({ session, subagent }: { session: SessionDetail; subagent: SubagentView }): JSX.Element {

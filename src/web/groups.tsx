@@ -53,7 +53,8 @@ function Row({ session }: { session: SessionView }): JSX.Element {
   );
 }
 
-function Preview({ session: { match, status, summary, waiting_for } }: { session: SessionView }): JSX.Element | null {
+function Preview({ session }: { session: SessionView }): JSX.Element | null {
+  const { match, status, summary, summary_from_earlier_run, waiting_for } = session;
   if (match) {
     return (
       <span class="preview">
@@ -64,5 +65,6 @@ function Preview({ session: { match, status, summary, waiting_for } }: { session
     );
   }
   const text = status === "ended" ? summary : waiting_for;
-  return text ? <span class="preview">{preview(text)}</span> : null;
+  const mark = status === "ended" && summary_from_earlier_run ? "An earlier run: " : "";
+  return text ? <span class="preview">{mark + preview(text)}</span> : null;
 }

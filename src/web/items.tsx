@@ -26,6 +26,24 @@ export function Item({ item, result, asker, agent }: Props): JSX.Element {
           <Cut item={item} />
         </article>
       );
+    case "command":
+    case "answer":
+      return (
+        <article class="message prompt">
+          <header>
+            <strong class="speaker">{asker}</strong> {item.kind === "command" ? "ran" : "answered"}{" "}
+            <time>{when(item.timestamp)}</time>
+          </header>
+          <p class="verbatim">{item.kind === "command" ? <code>{item.text}</code> : item.text}</p>
+          <Cut item={item} />
+        </article>
+      );
+    case "context":
+      return (
+        <Fold kind="tool" name={item.label} hint={item.text.slice(0, 200)}>
+          <Listing label={item.label} item={item} />
+        </Fold>
+      );
     case "tool_call":
       return (
         <Fold

@@ -31,6 +31,10 @@ export class Pager {
       if (!shown) return this.open();
       if (shown.has_later) return null;
       const next = await this.load({ from: shown.end });
+      // Lines that are shown may read differently now, as after a rewind.
+      if (next.revision !== shown.revision) {
+        return isAtBottom() ? [await this.load({}), "bottom"] : [await this.reload(shown), "stay"];
+      }
       if (next.end === shown.end) return null;
       if (isAtBottom()) return [next.has_later ? await this.load({}) : withLater(shown, next), "bottom"];
       // What someone is reading is never dropped to make room.
@@ -56,6 +60,12 @@ export class Pager {
       this.load({ from: opening.line }),
     ]);
     return [withEarlier(later, earlier), opening];
+  }
+
+  private async reload({ start, end }: ConversationPage): Promise<ConversationPage> {
+    let page = await this.load({ from: start });
+    while (page.end <= end && page.has_later) page = withLater(page, await this.load({ from: page.end }));
+    return page;
   }
 
   private load(place: { from?: number; before?: number }): Promise<ConversationPage> {

@@ -8,6 +8,7 @@ export function withLater(shown: ConversationPage, page: ConversationPage): Conv
   const joined = {
     ...page,
     start: shown.start,
+    revision: shown.revision,
     has_earlier: shown.has_earlier,
     items: [...shown.items, ...page.items],
   };
@@ -18,7 +19,13 @@ export function withLater(shown: ConversationPage, page: ConversationPage): Conv
 
 /** Joins a page to the beginning of what is shown, letting go of the end if need be. */
 export function withEarlier(shown: ConversationPage, page: ConversationPage): ConversationPage {
-  const joined = { ...page, end: shown.end, has_later: shown.has_later, items: [...page.items, ...shown.items] };
+  const joined = {
+    ...page,
+    revision: shown.revision,
+    end: shown.end,
+    has_later: shown.has_later,
+    items: [...page.items, ...shown.items],
+  };
   const last = joined.items[MAX_ITEMS - 1]?.line;
   if (last === undefined || last === joined.items.at(-1)?.line) return joined;
   return { ...joined, end: last + 1, has_later: true, items: joined.items.filter(({ line }) => line <= last) };

@@ -36,10 +36,11 @@ export function Summary({ text }: { text: string }): JSX.Element {
   );
 }
 
-/** A summary on one line, to go under a title. What was first asked is left out, because the title says that. */
+/** A summary on one line, to go under a title. What was asked is left out, because the title says that. */
 export function preview(text: string): string {
   return text
     .replace(/^Asked: .*\n(?=.)/, "")
+    .replace(/^\d+\. .*? → /gm, "")
     .slice(0, 600)
     .replace(/^#{1,6} (.+)$/gm, "$1:")
     .replace(/\*\*|`/g, "")

@@ -83,7 +83,7 @@ function Gaps({ session: { session_id, gaps, gap_list } }: Props): JSX.Element {
     <Panel title={counted(gaps, "gap")}>
       <ul>
         {gap_list.map(({ agent_id, line, cause, bytes }) => (
-          <li key={`${agent_id} ${line}`}>
+          <li key={`${agent_id} ${line} ${cause}`}>
             <a href={sessionLink(session_id, { agent: agent_id, line })}>
               Line {line}
               {agent_id && " of a subagent"}

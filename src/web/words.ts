@@ -17,6 +17,7 @@ const GAP_CAUSES = new Map([
   ["torn", "the agent stopped halfway through writing it"],
   ["refused", "the server refused it"],
   ["rewritten", "the file was rewritten before it was read"],
+  ["unreadable", "the transcript was gone, or could not be read"],
 ]);
 
 export function endingOf({ end_reason, end_detail }: Pick<RunView, "end_reason" | "end_detail">): [string, Tone] {

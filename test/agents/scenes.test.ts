@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
+import { expectTruth } from "../conversation/support.ts";
 import { endsOf, expectWhole, settled } from "../hooks/on-record.ts";
 import type { Sandbox } from "../support/sandbox.ts";
 import { saveFixture } from "./scenes/fixtures.ts";
@@ -38,10 +39,26 @@ test.for(castOf(SCENES))("%s is on the record", async ([, name, scene], { box, m
   const lines = truth.transcripts.map((path) => readFileSync(path, "utf8")).join("");
   await expectWhole(box, id, box.write(join(box.root, "all-lines.jsonl"), lines));
 
-  // No hook of Gemini's names a subagent or its file.
-  const streamed = name === "gemini" ? [] : Object.entries(truth.subagents);
+  const streamed = Object.entries(truth.subagents);
   expect(subagents.length).toBe(streamed.length);
   for (const [agentId, path] of streamed) await expectWhole(box, id, path, agentId.replaceAll("-", ""));
+
+  const { digest, summary } = await box.json(["show", id]);
+  expectTruth(expect, digest, truth, name);
+  expect(digest).toMatchObject({ commits: truth.commits, uncommitted: truth.uncommitted, git: "asked" });
+  expect(sessions[0]).toMatchObject({ digest, summary });
+
+  const { stdout } = await box.run(["show", id]);
+  const [, standing] = stdout.split(/\n(?=Died)/);
+  expect(standing.split("\n")[0]).toContain(digest.ending.call.input);
+  const told = [
+    truth.prompts[0],
+    ...truth.files,
+    ...truth.uncommitted,
+    ...truth.todo,
+    ...truth.commits.map(({ subject }) => subject),
+  ];
+  expect(told.filter((fact) => !stdout.includes(fact))).toEqual([]);
 });
 
 describe.runIf(isRecording)("only for its fixture", () => {

@@ -66,7 +66,7 @@ describe.concurrent("ls and show", () => {
     const watcher = box.start(["watch", agent.id, agent.transcript]);
     await until(() => watcher.output.stderr);
     expect(await agent.row()).toMatchObject({ state: "running", activity: "unknown", pid: null, unmonitored: true });
-    expect((await box.run(["ls"])).stdout).toMatch(/running \(unmonitored\) +unknown/);
+    expect((await box.run(["ls"])).stdout).toMatch(/running, unknown \(unmonitored\)/);
   });
 
   test("print a table with the agent's load, and keep a title's escapes from the terminal", async ({
@@ -85,7 +85,7 @@ describe.concurrent("ls and show", () => {
     for (const { stdout } of outputs)
       expect([..."\u001b\u0007\u009b"].filter((control) => stdout.includes(control))).toEqual([]);
     expect(outputs[0].stdout).toMatch(
-      /^SESSION +TITLE +AGENT +FOLDER +STATE +ACTIVITY +AGE +CPU +MEMORY\n.*claude .*running +working .*\d+% +\d+ [KM]B\n$/,
+      /^SESSION +TITLE +AGENT +FOLDER +BRANCH +STATE +AGE +CPU +MEMORY\n.*claude .*running, working .*\d+% +\d+ [KM]B\n$/,
     );
     expect(outputs[2].stdout).toContain(`claude --resume ${agent.uuid}`);
   });

@@ -92,7 +92,7 @@ describe("what is no secret", () => {
   });
 
   test("every line that the real agents wrote", () => {
-    const files = readdirSync(fixture(), { recursive: true }).filter((name) => /\.jsonl?$/.test(name));
+    const files = readdirSync(fixture(), { recursive: true }).filter((name) => /^(?!cases).*\.jsonl?$/.test(name));
     const lines = files.flatMap((name) => readFileSync(join(fixture(), name), "utf8").split("\n"));
     expect(lines.length).toBeGreaterThan(1000);
     expect(lines.filter((line) => mask(line) !== line)).toEqual([]);

@@ -117,6 +117,10 @@ test("the recap has what was said, planned and changed, and the summary", async 
     toolCall("2", "Edit", { file_path: "a.ts" }),
     toolResult("2", "ok"),
     toolCall("3", "Write", { file_path: "b.ts" }),
+    toolResult("3", "ok"),
+    toolCall("4", "Write", { file_path: "refused.ts" }),
+    toolResult("4", "No", true),
+    toolCall("5", "Write", { file_path: "unanswered.ts" }),
     reply("Fixed"),
   ]);
   await api.end(1);
@@ -157,12 +161,17 @@ test("activity follows lines and hooks, in the order in which things happened", 
   await api.hook("notification", { notification_type: "permission_prompt", message: "May I?" });
   expect(await activity(toolCall("1", "Bash", {}))).toBe("waiting");
   expect((await api.session()).waiting_for).toBe("May I?");
+  await api.send([toolCall("r", "Read", {}), toolResult("r", "ok"), toolCall("s", "Bash", {})], 0, { agent_id: "a1" });
+  expect(await activity()).toBe("waiting");
   expect(await activity(toolResult("1", "ok"))).toBe("working");
   await api.hook("notification", { notification_type: "permission_prompt", message: "May my subagent?" });
-  await api.send([toolResult("s", "ok"), reply("Done")], 0, { agent_id: "a1" });
-  await until(async () => (await api.session()).activity === "working");
+  expect(await activity()).toBe("waiting");
+  await api.send([toolResult("s", "ok")], 3, { agent_id: "a1" });
+  expect(await activity()).toBe("working");
   await api.send([toolCall("2", "Bash", {})], line++);
   await api.hook("stop");
+  expect(await activity()).toBe("working");
+  await api.send([reply("Done")], 4, { agent_id: "a1" });
   expect(await activity()).toBe("idle");
   await api.end(1);
   expect(await activity(prompt("late"))).toBe(null);

@@ -2,22 +2,24 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { modelSummary } from "../../src/summary/model.ts";
-import { recapOfServer } from "../../src/summary/recap.ts";
+import { digestOfRecap } from "../../src/summary/source.ts";
 import { VENDORS } from "../../src/vendors/index.ts";
 import { which } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import { until } from "../support/until.ts";
 
-const recap = recapOfServer([{ type: "user_prompt", content: "Use https://dev:hunter2@example.test $(touch x)" }]);
+const digest = digestOfRecap({ vendor: "claude", id: "1", cwd: "/" }, [
+  { type: "user_prompt", content: "Use https://dev:hunter2@example.test $(touch x)" },
+]);
 
 function summaryBy(box, script: string, { vendor = "claude", timeoutMs = 60_000, env = {} } = {}) {
   box.write(join(box.bin, vendor), `#!/bin/sh\n${script}\n`, 0o755);
-  return modelSummary(VENDORS[vendor], recap, { ...box.env, ...env }, timeoutMs);
+  return modelSummary(VENDORS[vendor], digest, { ...box.env, ...env }, timeoutMs);
 }
 
 const nothingLeft = (box) => until(() => box.processes().length === 0, "the run's processes to end");
 
-test("the agent gets the masked recap on stdin, in a scratch folder, outside any session", async ({ box }) => {
+test("the agent gets the masked digest on stdin, in a scratch folder, outside any session", async ({ box }) => {
   const env = { CLAUDE_PID: "7", CLAUDE_CODE_STARTER_SAVES_NOTHING: "1", CLAUDE_CODE_OAUTH_TOKEN: "login" };
   expect(await summaryBy(box, 'cat >"$HOME/stdin"; env >"$HOME/env"; echo " Done. "', { env })).toBe("Done.");
   const [stdin, seen] = ["stdin", "env"].map((name) => readFileSync(join(box.home, name), "utf8"));
@@ -51,7 +53,7 @@ test("a summary that is about errors is a summary, and is masked", async ({ box 
 });
 
 test("a missing agent is named", async ({ box }) => {
-  await expect(modelSummary(VENDORS.gemini, recap, box.env)).rejects.toThrow("`gemini` is not on PATH");
+  await expect(modelSummary(VENDORS.gemini, digest, box.env)).rejects.toThrow("`gemini` is not on PATH");
 });
 
 test("a run that hangs is killed with its children", async ({ box }) => {

@@ -2,10 +2,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { Database } from "../../src/base/database.ts";
+import { readAlone } from "../../src/conversation/reader.ts";
 import { identify, probe } from "../../src/process/probe.ts";
 import type { Session } from "../../src/sessions/model/record.ts";
 import { linesOf } from "../../src/transcript/scan.ts";
-import { readLine } from "../../src/vendors/formats.ts";
 import { VENDORS } from "../../src/vendors/index.ts";
 import { Client } from "../server/support.ts";
 import { type Sandbox, which } from "../support/sandbox.ts";
@@ -58,7 +58,7 @@ export class Sessions {
   /** The prompts or the replies in a session's transcript. */
   said(name: string, kind: "prompt" | "reply") {
     const { vendor, transcriptPath } = this.record(name);
-    const entries = [...linesOf(transcriptPath ?? "")].flatMap((line) => readLine(VENDORS[vendor], line).entries);
+    const entries = [...linesOf(transcriptPath ?? "")].flatMap((line) => readAlone(VENDORS[vendor], line).entries);
     const latest = new Map(
       entries.filter((entry) => entry.kind === kind).map((entry, index) => [entry.key ?? index, entry]),
     );

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { readLine } from "../../src/vendors/formats.ts";
+import { readAlone, readingsOn } from "../../src/conversation/reader.ts";
 import { VENDORS } from "../../src/vendors/index.ts";
 import { VENDOR_NAMES } from "../../src/vendors/names.ts";
 import { fixture } from "../support/sandbox.ts";
@@ -10,7 +10,9 @@ import { sampleLines, sampleReadings } from "./samples.ts";
 const { claude, codex, gemini } = VENDORS;
 const samplesOf = (vendor) => readdirSync(fixture(vendor, "transcripts")).map((file) => file.replace(".jsonl", ""));
 const textsOf = (readings, kind) =>
-  readings.flatMap(({ entries }) => entries.filter((entry) => entry.kind === kind).map((entry) => entry.text));
+  readings.flatMap(({ entries }) =>
+    entries.filter((entry) => entry.kind === kind && entry.form !== "copy").map((entry) => entry.text),
+  );
 
 test.each([
   ["claude", "one-turn", ["hello"], "closed"],
@@ -41,8 +43,8 @@ describe.each(VENDOR_NAMES)("%s", (name) => {
   const lines = samplesOf(name).flatMap((sample) => sampleLines(name, sample));
 
   test("knows every recorded line, and takes none of the agent's own for a prompt", () => {
-    const readings = lines.map((line) => readLine(vendor, line));
-    expect(readings.filter(({ role }) => role === "unknown")).toEqual([]);
+    const readings = lines.flatMap((line) => readingsOn(vendor, line));
+    expect(readings.filter(({ role }) => role === "unknown" || role === "foreign")).toEqual([]);
     expect(textsOf(readings, "prompt").filter((text) => /^[<[]/.test(text))).toEqual([]);
   });
 
@@ -62,15 +64,10 @@ describe.each(VENDOR_NAMES)("%s", (name) => {
     });
   });
 
-  test("the cheap title test misses no title", () => {
-    const skipped = lines.filter((line) => !vendor.mayHoldTitle(line)).map((line) => readLine(vendor, line));
-    expect(textsOf(skipped, "title")).toEqual([]);
-  });
-
-  test.each(["", "not json", "null", "[]", '{"type":"user"}', '{"type":"from-a-later-release"}'])(
-    "%j is unknown",
+  test.each(["not json", '{"type":"later","message":{"content":"Hi"}}', '{"role":"user","content":[{"text":"Hi"}]}'])(
+    "%j is unrecognised",
     (line) => {
-      expect(readLine(vendor, line)).toEqual({ role: "unknown", turn: null, entries: [], timestamp: null });
+      expect(readAlone(vendor, line)).toEqual({ isUnrecognised: true, entries: [], timestamp: null });
     },
   );
 
@@ -80,7 +77,7 @@ describe.each(VENDOR_NAMES)("%s", (name) => {
       let seen = 0;
       const record = JSON.parse(line, (_, original) => (seen++ === victim ? value : original));
       for (const entry of vendor.readRecord(record).entries) {
-        expect(typeof ("text" in entry ? entry.text : entry.input)).toBe("string");
+        expect(typeof (entry.text ?? entry.input ?? entry.summary)).toBe("string");
       }
     });
     fc.assert(property, { seed: 1, numRuns: 2000 });
@@ -92,7 +89,7 @@ describe("Claude Code", () => {
 
   test("a bare user record is a prompt, also behind a byte order mark", () => {
     const line = '\ufeff{"type":"user","message":{"role":"user","content":"Fix it"}}\r';
-    expect(readLine(claude, line)).toMatchObject({ turn: "open", entries: [{ kind: "prompt", text: "Fix it" }] });
+    expect(readingsOn(claude, line)).toMatchObject([{ turn: "open", entries: [{ kind: "prompt", text: "Fix it" }] }]);
   });
 
   test("a custom command is a prompt, and a built-in one is not", () => {
@@ -116,9 +113,9 @@ describe("Claude Code", () => {
   });
 
   test("titles say whose they are", () => {
-    const titles = sampleReadings("claude", "compacted").flatMap(({ entries }) => entries);
-    expect(titles).toContainEqual({ kind: "title", text: "Mock title", byUser: false });
-    expect(titles).toContainEqual({ kind: "title", text: "my-name", byUser: true });
+    const titles = sampleReadings("claude", "compacted").flatMap(({ facts = [] }) => facts);
+    expect(titles).toContainEqual(expect.objectContaining({ kind: "title", text: "Mock title", byUser: false }));
+    expect(titles).toContainEqual(expect.objectContaining({ kind: "title", text: "my-name", byUser: true }));
   });
 });
 
@@ -130,7 +127,7 @@ test("Codex's older events hold prompts too", () => {
 test("a resumed Gemini waits for the user, although its last record is a tool's result", () => {
   const beforePrompt = sampleReadings("gemini", "resumed").slice(0, 16);
   expect(beforePrompt.findLast((reading) => reading.turn)).toMatchObject({
-    turn: "closed",
+    turn: "abandoned",
     entries: [{ kind: "tool_result", isError: true }],
   });
 });

@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import { readLine } from "../../src/vendors/formats.ts";
 import { VENDORS } from "../../src/vendors/index.ts";
 import type { VendorName } from "../../src/vendors/names.ts";
 import { fixture } from "../support/sandbox.ts";
@@ -10,7 +9,7 @@ export const sampleLines = (vendor: VendorName, name: string) =>
     .filter(Boolean);
 
 export const sampleReadings = (vendor: VendorName, name: string) =>
-  sampleLines(vendor, name).map((line) => readLine(VENDORS[vendor], line));
+  sampleLines(vendor, name).map((line) => VENDORS[vendor].readRecord(JSON.parse(line)));
 
 export const sampleJson = (...path: string[]) => JSON.parse(readFileSync(fixture(...path), "utf8"));
 

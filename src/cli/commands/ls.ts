@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import type { Database } from "../../base/database.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
 import { withReceipts } from "../../sessions/inspect/receipt.ts";
@@ -6,24 +7,29 @@ import { isLive } from "../../sessions/model/record.ts";
 import { currentSessions, listedIds, listedSessions, sessionsBehindOnDelivery } from "../../sessions/store/sessions.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
+import { endInBrief } from "../end-words.ts";
 import { age, counted, size, underHome } from "../format.ts";
 import { deliveryProblem, toJson, type View, viewsOf } from "../session-view.ts";
 import { type Column, renderTable } from "../table.ts";
 import { print, printJson, say } from "../terminal.ts";
+import { terminalWidth } from "../width.ts";
 
 const MAX_ENDED_SHOWN = 20;
 const SHORT_ID_CHARS = 8;
 
+/** Below this width, cells say less. */
+const ROOMY_WIDTH = 120;
+
 const COLUMNS: Column[] = [
   { heading: "SESSION", maxWidth: 32 },
-  { heading: "TITLE", minWidth: 14, maxWidth: 60 },
-  { heading: "AGENT" },
-  { heading: "FOLDER", minWidth: 10, maxWidth: 36, keep: "end" },
+  { heading: "TITLE", minWidth: 22, maxWidth: 60 },
+  { heading: "AGENT", drop: 2 },
+  { heading: "FOLDER", minWidth: 8, maxWidth: 36, keep: "end", drop: 3 },
+  { heading: "BRANCH", minWidth: 10, maxWidth: 30 },
   { heading: "STATE" },
-  { heading: "ACTIVITY" },
-  { heading: "AGE", alignRight: true },
-  { heading: "CPU", alignRight: true },
-  { heading: "MEMORY", alignRight: true },
+  { heading: "AGE", alignRight: true, drop: 1 },
+  { heading: "CPU", alignRight: true, drop: "first" },
+  { heading: "MEMORY", alignRight: true, drop: "first" },
 ];
 
 export const main = mainOf(
@@ -58,8 +64,11 @@ function printTable(views: View[], ids: string[]): void {
     return;
   }
   const places = new Map(ids.map((id, place) => [id, place]));
-  const rows = views.map((view) => row(view, shortId(view.session.id, ids, places.get(view.session.id) ?? 0)));
-  print(renderTable(COLUMNS, rows, process.stdout.columns || Number.POSITIVE_INFINITY));
+  const width = terminalWidth();
+  const rows = views.map((view) =>
+    row(view, shortId(view.session.id, ids, places.get(view.session.id) ?? 0), width >= ROOMY_WIDTH),
+  );
+  print(renderTable(COLUMNS, rows, width));
 }
 
 /** Delisted sessions count: a one-shot leaves the list, but what it owes does not. */
@@ -69,16 +78,22 @@ function printProblems(db: Database): void {
   for (const problem of problems) if (problem) print(`\nUndelivered: ${problem}`);
 }
 
-function row({ session, status, receipt, usage }: View, id: string): string[] {
+function row({ session, status, receipt, usage }: View, id: string, isRoomy: boolean): string[] {
   const delivery = receipt.failure?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
-  const notes = [status.note, delivery, receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap")].filter(Boolean);
+  const end = status.state === "ended" && session.run.end;
+  const notes = [!end && status.note, delivery, receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap")].filter(
+    Boolean,
+  );
+  const isSelfEvident = !isRoomy && status.activity !== "unknown";
+  const live = status.activity && (isSelfEvident ? status.activity : `running, ${status.activity}`);
+  const state = end ? endInBrief(end) : (live ?? status.state);
   return [
     (session.managed && session.name) || id,
     session.title?.text ?? session.name ?? "-",
     session.vendor,
-    underHome(session.cwd),
-    notes.length > 0 ? `${status.state} (${notes.join(", ")})` : status.state,
-    status.activity ?? "-",
+    isRoomy ? underHome(session.cwd) : basename(underHome(session.cwd)) || session.cwd,
+    session.place?.branch ?? "-",
+    notes.length > 0 ? `${state} (${notes.join(", ")})` : state,
     age(Date.now() - session.createdAt),
     usage ? `${Math.round(usage.cpuPercent)}%` : "-",
     usage ? size(usage.memoryBytes) : "-",

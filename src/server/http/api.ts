@@ -1,4 +1,6 @@
 import { Hono } from "hono";
+import { summaryOf } from "../../conversation/summary.ts";
+import type { SessionDetail } from "../../protocol/views.ts";
 import { FORMATS } from "../../vendors/formats.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import { readPage } from "../conversation.ts";
@@ -11,6 +13,8 @@ import { streamChanges } from "./events.ts";
 import { recapPieces, transcriptPieces } from "./exports.ts";
 
 const RECAP_WAIT_MS = 30_000;
+/** Lines that are not indexed by then are shown as they read alone. */
+const PAGE_WAIT_MS = 500;
 const STATES = ["active", "lost", "ended"] as const;
 
 const idOf = (call: Call): string => checked(wireId, call.req.param("id"), "The session id");
@@ -64,14 +68,17 @@ export function apiRoutes(parts: ServerParts): Hono<Env> {
     return stream;
   }
 
+  async function sessionOf(call: Call): Promise<SessionDetail> {
+    const session = await store.describeSession(idOf(call), presence());
+    if (!session) throw unknownSession(idOf(call));
+    return session;
+  }
+
   return new Hono<Env>()
     .get("/events", (call) => streamChanges(call, parts))
     .get("/sessions", async (call) => call.json(await store.listSessions(filterOf(call), presence())))
-    .get("/sessions/:id", async (call) => {
-      const session = await store.describeSession(idOf(call), presence());
-      if (!session) throw unknownSession(idOf(call));
-      return call.json(session);
-    })
+    .get("/sessions/:id", async (call) => call.json(await sessionOf(call)))
+    .get("/sessions/:id/summary", async (call) => call.text(summaryOf((await sessionOf(call)).digest)))
     .get("/sessions/:id/last-line", async (call) => {
       const lastLine = (await findStream(call))?.lastLine ?? -1;
       return lastLine < 0 ? call.body(null, 204) : call.json({ last_line_number: lastLine });
@@ -88,6 +95,7 @@ export function apiRoutes(parts: ServerParts): Hono<Env> {
       const format = FORMATS[await vendorOf(call)];
       const from = countOf(call, "from");
       const line = from === null ? (countOf(call, "before") ?? Number.POSITIVE_INFINITY) : from - 1;
+      await store.waitUntilIndexed(await streamOf(call), PAGE_WAIT_MS);
       return call.json(await readPage(store, format, await streamOf(call), from === null ? "before" : "after", line));
     })
     .delete("/sessions/:id", async (call) => {

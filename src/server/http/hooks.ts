@@ -5,7 +5,7 @@ import { checkedBatch } from "../batch.ts";
 import type { ServerParts } from "../parts.ts";
 import { checked, unknownSession } from "../refusal.ts";
 import * as requests from "../requests.ts";
-import { activityOfNotification } from "../store/activity.ts";
+import { cueOfNotification } from "../store/cues.ts";
 import { TITLE_RANK } from "../store/store.ts";
 import { type Env, jsonBody } from "./context.ts";
 
@@ -26,15 +26,19 @@ export function hookRoutes({ store, lifecycle, limits }: ServerParts): Hono<Env>
     });
   }
 
-  hook("/session-start/:vendor?", requests.sessionStart, (start, vendor) => lifecycle.start(start, vendor));
+  hook("/session-start/:vendor?", requests.sessionStart, async (start, vendor) => {
+    await lifecycle.start(start, vendor);
+    return { takes_status: true };
+  });
   hook("/session-end/:vendor?", requests.sessionEnd, async (end, vendor) => ({
     generate_whats_done: await lifecycle.end(end, vendor),
   }));
   hook("/subagent-start", requests.subagentEvent, (event) => store.recordSubagent(event, false));
   hook("/subagent-stop", requests.subagentEvent, (event) => store.recordSubagent(event, true));
-  hook("/stop", requests.turnStop, ({ session_id }) => store.recordSignOfLife(session_id, "idle"));
+  hook("/stop", requests.turnStop, ({ session_id }) => store.recordSignOfLife(session_id, "stopped"));
+  hook("/status", requests.runStatus, (status) => store.recordStatus(status.session_id, status));
   hook("/notification", requests.notification, ({ session_id, notification_type, message }) =>
-    store.recordSignOfLife(session_id, activityOfNotification(notification_type), message),
+    store.recordSignOfLife(session_id, cueOfNotification(notification_type), message),
   );
   hook("/whats-done", requests.whatsDone, async (summary) => {
     if (!(await store.recordSummary(summary))) throw unknownSession(summary.session_id);

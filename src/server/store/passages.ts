@@ -1,7 +1,7 @@
 // What is said and changed in a conversation, as a store keeps it for the recap and the search.
 
+import type { Effects } from "../../conversation/step.ts";
 import type { RecapItem } from "../../protocol/views.ts";
-import type { Entry } from "../../vendors/format.ts";
 import { storable } from "../requests.ts";
 
 const MAX_PASSAGE_CHARS = 200_000;
@@ -11,33 +11,38 @@ export interface Passage {
   line: number | null;
   /** A later passage with the same key replaces this one. */
   key: string | null;
-  type: RecapItem["type"];
+  /** `typed` is what the user typed that is no prompt. It is searched, and not part of the recap. */
+  type: RecapItem["type"] | "typed";
   timestamp: string;
   /** For `write` and `edit`, the file's path. */
   content: string;
 }
 
+type Place = Pick<Passage, "stream" | "line" | "timestamp">;
+
 export const isFileChange = ({ type }: Pick<Passage, "type">): boolean => type === "write" || type === "edit";
 
-export function passagesOf(entry: Entry, place: Pick<Passage, "stream" | "line" | "timestamp">): Passage[] {
-  return contentsOf(entry).map(([type, content], index) => ({
+export function passagesOf({ entries, changes }: Pick<Effects, "entries" | "changes">, place: Place): Passage[] {
+  const passage = (type: Passage["type"], content: string, key?: string): Passage => ({
     ...place,
-    key: entry.key === undefined ? null : storable(`${entry.kind} ${index} ${entry.key}`, 300),
+    key: key === undefined ? null : storable(`${type} ${key}`, 300),
     type,
     content: storable(content, MAX_PASSAGE_CHARS),
-  }));
-}
-
-type Content = [type: Passage["type"], content: string];
-
-function contentsOf(entry: Entry): Content[] {
-  if (entry.kind === "prompt") return [["user_prompt", entry.text]];
-  if (entry.kind === "reply") return [["assistant_text", entry.text]];
-  if (entry.kind !== "tool_call") return [];
-  const changes = entry.changes.map(({ how, path }): Content => [how, path]);
-  return entry.plan ? [["plan", entry.plan], ...changes] : changes;
+  });
+  const said = entries.flatMap((entry) => {
+    if (entry.kind === "prompt" || entry.kind === "answer") return passage("user_prompt", entry.text, entry.key);
+    if (entry.kind === "command" || (entry.kind === "context" && entry.isQueued)) return passage("typed", entry.text);
+    if (entry.kind === "reply") return passage("assistant_text", entry.text, entry.key);
+    return entry.kind === "tool_call" && entry.plan ? passage("plan", entry.plan, entry.key) : [];
+  });
+  return [...said, ...changes.map(({ how, path }) => passage(how, path))];
 }
 
 export function recapItem({ type, content, timestamp }: Passage): RecapItem {
-  return { type, content, timestamp, ...(isFileChange({ type }) && { file_path: content }) };
+  return {
+    type: type === "typed" ? "user_prompt" : type,
+    content,
+    timestamp,
+    ...(isFileChange({ type }) && { file_path: content }),
+  };
 }

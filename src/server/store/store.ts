@@ -1,7 +1,9 @@
 import type { Log } from "../../base/log.ts";
-import type { LiveActivity, RecapItem, SessionDetail, SessionView } from "../../protocol/views.ts";
+import type { CueKind } from "../../conversation/activity.ts";
+import type { RecapItem, SessionDetail, SessionView } from "../../protocol/views.ts";
+import type { Entry } from "../../vendors/format.ts";
 import type { VendorName } from "../../vendors/names.ts";
-import type { ReceivedBatch, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../requests.ts";
+import type { ReceivedBatch, RunStatus, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../requests.ts";
 
 /**
  * All that the server keeps. Routes and the hub know nothing else of storage; test/server/store/contract.ts says what
@@ -20,8 +22,10 @@ export interface Store {
   // These leave an unknown session unknown.
   /** False if there is no such session. Flushed to the disk. */
   recordSummary(summary: WhatsDone): Promise<boolean>;
-  /** A sign of life from a session's machine, with what the agent is doing if the sign says so. */
-  recordSignOfLife(sessionId: string, activity?: LiveActivity | null, waitingFor?: string | null): Promise<void>;
+  /** A sign of life from a session's machine, with what it says of the turn, if anything. */
+  recordSignOfLife(sessionId: string, cue?: CueKind | null, waitingFor?: string | null): Promise<void>;
+  /** From then on, hooks and lines no longer decide that run's activity. An end or a summary can carry one too. */
+  recordStatus(sessionId: string, status: RunStatus): Promise<void>;
   /** A sign of life for each, which changes nothing that a reader sees while they are watched. */
   recordWatched(sessionIds: Iterable<string>): Promise<void>;
   /** False if there is no such session. It is hidden at once, and then erased from the store's files. */
@@ -38,7 +42,9 @@ export interface Store {
   /** The lines next to `line`, nearest first: about `maxBytes` of them, but at least one if there is any. */
   readLines(stream: Stream, way: Direction, line: number, maxBytes: number): Promise<StoredLine[]>;
   hasLines(stream: Stream, way: Direction, line: number): Promise<boolean>;
-  /** Recap, search, activity and a guessed title are derived after a batch is acknowledged. Waits at most `waitMs`. */
+  /** Of the lines from `first` to `last`, as far as they are indexed. */
+  readRevisions(stream: Stream, first: number, last: number): Promise<Revisions>;
+  /** The reader goes through a batch after it is acknowledged, and through all lines when its version changes. */
   waitUntilIndexed(stream: Stream, waitMs: number): Promise<void>;
   /** Oldest first, a few at a time. */
   readRecap(stream: Stream): AsyncIterable<RecapItem[]>;
@@ -66,6 +72,15 @@ export interface Stream {
   id: number;
   /** -1 before the first line. */
   lastLine: number;
+  /** Raised when a line changes the reading of earlier ones. */
+  revision: number;
+}
+
+export interface Revisions {
+  /** The lines that read differently in their place than alone. */
+  revised: Map<number, Entry[]>;
+  /** The ranges of lines that were rewound. */
+  undone: { first: number; last: number }[];
 }
 
 export interface StoredLine {

@@ -1,42 +1,44 @@
-import { linesFromEnd } from "../../transcript/scan.ts";
-import type { Format } from "../../vendors/format.ts";
-import { readLine } from "../../vendors/formats.ts";
+import { judgeActivity, type Verdict } from "../../conversation/activity.ts";
+import { endingOf } from "../../conversation/ending.ts";
 import { VENDORS } from "../../vendors/index.ts";
-import type { Turn, Verdict } from "../model/activity.ts";
-import { judgeActivity } from "../model/activity.ts";
+import type { LastTurn } from "../model/end.ts";
 import type { Session } from "../model/record.ts";
-import { transcriptSize } from "./evidence.ts";
+import { READ_BUDGET, readMain, readSubagent, resumedAt } from "./conversation.ts";
+import type { Limits } from "./follower.ts";
 
-const MAX_BYTES_READ = 16 * 1024 * 1024;
-const MAX_RECORDS_READ = 500;
+const STILL_READING: Verdict = { activity: "unknown", because: "its transcript is still being read", hint: null };
 
-export function lastTurn(format: Format, path: string | null): Turn {
-  let offset = transcriptSize(path);
-  let state: Turn["state"] = "none";
-  let records = 0;
-  for (const line of path === null ? [] : linesFromEnd(path, MAX_BYTES_READ)) {
-    const { turn, role } = readLine(format, line);
-    if (turn) return { state: turn, offset };
-    if (role === "unknown") state = "unreadable";
-    if (++records >= MAX_RECORDS_READ) return { state: "unreadable", offset };
-    offset -= Buffer.byteLength(line) + 1;
-  }
-  return { state: offset > MAX_BYTES_READ / 2 ? "unreadable" : state, offset };
-}
-
-/** For a session whose agent lives. */
-export function activityOf(session: Session): Verdict {
+/** For a session whose agent lives, or has only just died: what the agent said of itself last is still there then. */
+export function activityOf(session: Session, limits: Limits = { budget: READ_BUDGET }): Verdict {
   const vendor = VENDORS[session.vendor];
   const { holders, cue, subagents, backgroundTasks } = session.run;
   const reports = holders.map(({ process }) => vendor.reportedActivity(session, process));
+  const reported =
+    reports.find((activity) => activity !== "idle") ?? (reports.every(Boolean) ? (reports[0] ?? null) : null);
+  const main = readMain(session, limits);
+  if (!main.isComplete)
+    return reported ? { activity: reported, because: "the agent itself says so", hint: null } : STILL_READING;
   const running = subagents.filter(
-    ({ stop, transcriptPath }) => !stop && lastTurn(vendor, transcriptPath).state !== "closed",
+    (subagent) => !subagent.stop && readSubagent(session, subagent, { budget: limits.budget }).state.phase !== "closed",
   );
-  return judgeActivity({
-    reported: reports.find((activity) => activity !== "idle") ?? (reports.every(Boolean) ? (reports[0] ?? null) : null),
-    turn: lastTurn(vendor, session.transcriptPath),
-    cue,
+  return judgeActivity(main.state, {
+    reported,
+    cue: cue && { kind: cue.kind, at: cue.transcriptSize },
     runningSubagents: running.length,
     backgroundTasks,
   });
+}
+
+/** How the run's last turn ended. Undefined if so much is unread that finding out would hold up the end. */
+export function lastTurnOf(session: Session, until: number): LastTurn | undefined {
+  const limits = { until, budget: READ_BUDGET };
+  const main = readMain(session, limits);
+  if (!main.isComplete) return undefined;
+  const { hint } = activityOf(session, limits);
+  const subagents = session.run.subagents.map((subagent) => ({
+    id: subagent.id,
+    state: readSubagent(session, subagent, { budget: READ_BUDGET }).state,
+  }));
+  const ending = endingOf({ main: main.state, subagents }, { isWorking: false, hint, resumedAt: resumedAt(session) });
+  return { hint, kind: ending?.kind ?? null };
 }

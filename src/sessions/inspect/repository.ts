@@ -1,17 +1,20 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join } from "node:path";
+import { realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute } from "node:path";
 import { attempt } from "../../base/errors.ts";
 import { splitRemote } from "../../protocol/remotes.ts";
 import type { Repository } from "../../protocol/wire.ts";
+import { git, outputOf, worktreeAround } from "./git.ts";
 
 const GIT_TIMEOUT_MS = 1500;
 
+const soon = (): AbortSignal => AbortSignal.timeout(GIT_TIMEOUT_MS);
+
 /** What git says of the repository around `cwd`; null if there is none, or no git. */
 export async function readRepository(cwd: string): Promise<Repository | null> {
-  if (!isInRepository(attempt(() => realpathSync.native(cwd), cwd))) return null;
+  if (!worktreeAround(cwd)) return null;
   const [config, branch] = await Promise.all([
-    git(cwd, ["config", "--get-regexp", "^(user\\.(name|email)|remote\\..*\\.url)$"]),
-    git(cwd, ["symbolic-ref", "--quiet", "--short", "HEAD"]),
+    git(cwd, ["config", "--get-regexp", "^(user\\.(name|email)|remote\\..*\\.url)$"], soon()),
+    git(cwd, ["symbolic-ref", "--quiet", "--short", "HEAD"], soon()),
   ]);
   const repository = describeRepository(config ?? "", branch ?? "");
   const { remote_url: url, host } = repository;
@@ -22,7 +25,7 @@ export async function readRepository(cwd: string): Promise<Repository | null> {
 
 /** Worktrees share one git folder. A hidden one, such as `.git` or `.bare`, is known by the folder around it. */
 async function rootOf(cwd: string): Promise<string | undefined> {
-  const common = (await git(cwd, ["rev-parse", "--git-common-dir"]))?.replace(/\n$/, "");
+  const common = (await git(cwd, ["rev-parse", "--git-common-dir"], soon()))?.replace(/\n$/, "");
   // Not `join`, which would take `..` back through a link.
   const folder = common && attempt(() => realpathSync.native(isAbsolute(common) ? common : `${cwd}/${common}`), "");
   if (!folder) return undefined;
@@ -34,10 +37,10 @@ const isAlias = (host: string): boolean => /^\w[\w.-]*$/.test(host) && !/\.[a-z\
 
 /** The remote after git's `insteadOf` and SSH's `HostName`, if they change it. Neither call connects to anything. */
 async function expand(cwd: string, url: string): Promise<string | undefined> {
-  const rewritten = withoutCredentials((await git(cwd, ["ls-remote", "--get-url", "--", url]))?.trim() || url);
+  const rewritten = withoutCredentials((await git(cwd, ["ls-remote", "--get-url", "--", url], soon()))?.trim() || url);
   const host = splitRemote(rewritten)?.host ?? "";
   const usesSsh = isAlias(host) && !/^(?:https?|git):\/\//i.test(rewritten);
-  const settings = usesSsh ? await run("ssh", cwd, ["-G", "-o", "CanonicalizeHostname=no", host]) : null;
+  const settings = usesSsh ? await outputOf("ssh", ["-G", "-o", "CanonicalizeHostname=no", host], cwd, soon()) : null;
   const realHost = /^hostname (\S+)/m.exec(settings ?? "")?.[1];
   const expanded = realHost && realHost !== host ? `ssh://${realHost}/${splitRemote(rewritten)?.path}` : rewritten;
   return expanded === url ? undefined : expanded;
@@ -69,28 +72,4 @@ function withoutCredentials(remote: string): string {
       scheme.includes("ssh") && !login.includes(":") ? scheme + login : scheme,
     )
     .replace(/[?#].*/, "");
-}
-
-function isInRepository(folder: string): boolean {
-  return existsSync(join(folder, ".git")) || (dirname(folder) !== folder && isInRepository(dirname(folder)));
-}
-
-const git = (cwd: string, args: string[]): Promise<string | null> => run("git", cwd, args);
-
-function run(program: string, cwd: string, args: string[]): Promise<string | null> {
-  // A git hook that starts an agent leaves these set, and they would win over `cwd`.
-  const { GIT_DIR: _dir, GIT_WORK_TREE: _tree, ...env } = process.env;
-  const options = {
-    cwd,
-    env,
-    timeout: GIT_TIMEOUT_MS,
-    killSignal: "SIGKILL",
-    maxBuffer: 64 * 1024,
-    windowsHide: true,
-  } as const;
-  return new Promise((resolve) => {
-    process
-      .getBuiltinModule("node:child_process")
-      .execFile(program, args, options, (error, stdout) => resolve(error ? null : stdout));
-  });
 }

@@ -1,12 +1,13 @@
 import type { Database } from "../../base/database.ts";
-import { EXIT, Failure } from "../../base/errors.ts";
+import { attempt, EXIT, Failure } from "../../base/errors.ts";
 import type { Session } from "../model/record.ts";
 import { isLive } from "../model/record.ts";
 import { listedSessions } from "../store/sessions.ts";
+import { worktreeAround } from "./git.ts";
 
 const MAX_CANDIDATES_SHOWN = 5;
 
-/** The listed session that a user means by a name, an id with or without dashes, or the start of an id. */
+/** The listed session that a user means by a name, an id with or without dashes, the start of an id, or `last`. */
 export function resolveSession(db: Database, text: string): Session {
   const matches = matching(listedSessions(db), text);
   const [only] = matches;
@@ -27,10 +28,20 @@ function matching(sessions: Session[], text: string): Session[] {
     named.filter(({ managed }) => managed),
     named.filter(isLive),
     named,
+    text === "last" ? latest(sessions) : [],
     sessions.filter(({ id }) => id.toLowerCase() === prefix),
     sessions.filter(({ id }) => prefix !== "" && id.toLowerCase().startsWith(prefix)),
     // `run` may have printed a provisional id, which must go on working once the conversation has its own.
     sessions.filter(({ managed }) => prefix !== "" && managed?.key.startsWith(prefix)),
   ];
   return guesses.find((guess) => guess.length > 0) ?? [];
+}
+
+/** The latest session in the repository that we are in, else anywhere. */
+function latest(sessions: Session[]): Session[] {
+  const timeOf = ({ run }: Session): number => run.end?.endedAt ?? run.lastSeenAt;
+  const used = sessions.filter(({ crossed }) => crossed).sort((a, b) => timeOf(b) - timeOf(a));
+  const root = attempt(() => worktreeAround(process.cwd()), null);
+  const here = root === null ? undefined : used.find(({ cwd }) => worktreeAround(cwd) === root);
+  return here ? [here] : used.slice(0, 1);
 }

@@ -1,3 +1,5 @@
+import type { Ending, EndingHint } from "../../protocol/views.ts";
+
 export type EndCause = "hook" | "agent_gone" | "reboot" | "idle" | "server" | "lastword";
 
 export interface End {
@@ -10,6 +12,15 @@ export interface End {
   endedAt: number;
   /** The last writes are in, and what the run owes is in the outbox. */
   settled: boolean;
+  /** Set on settling: where the run ends in its transcript. What lies beyond is a later run's, or was never to be sent. */
+  until?: number;
+  /** Set on settling, unless a hook had to do that. */
+  lastTurn?: LastTurn;
+}
+
+export interface LastTurn {
+  hint: EndingHint | null;
+  kind: Ending["kind"] | null;
 }
 
 /** An end that someone has cause for. The first that reaches a run becomes its `End`. */

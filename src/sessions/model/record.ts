@@ -1,13 +1,16 @@
+import type { CueKind } from "../../conversation/activity.ts";
+import type { Title } from "../../conversation/title.ts";
 import type { Identity } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
 import type { VendorName } from "../../vendors/names.ts";
+import type { SubagentFile } from "../../vendors/vendor.ts";
 import type { End } from "./end.ts";
 import type { Managed } from "./managed/record.ts";
 
 /** `lost` is missing because it is never stored: it is a running record whose agent is gone. */
 export type State = "starting" | "running" | "stopping" | "ended" | "parked" | "hibernated" | "crashed";
 
-/** One conversation. This is stored as JSON in state.db, so a change to it is a change of that format. */
+/** One conversation. This is stored as JSON in state.db, so a field can be added, as an optional one, and never changed. */
 export interface Session {
   /** The conversation's id, dashless. A lone subagent's record is `<session>.<agent>`. */
   id: string;
@@ -32,13 +35,22 @@ export interface Session {
   loneSubagent: { sessionId: string; agentId: string } | null;
   /** The current run, or the last one. */
   run: Run;
+  /** When the latest few runs before it began and ended. */
+  earlierRuns?: [startedAt: number, endedAt: number][];
+  /** Those whose stop is in the outbox or delivered. */
+  pastSubagents?: SubagentFile[];
+  /** As git last named them. */
+  place?: Place;
   summary: string | null;
+  /** The run that the summary was written for. */
+  summaryRun?: number;
+  isSummaryByModel?: boolean;
   managed: Managed | null;
 }
 
-export interface Title {
-  text: string;
-  source: "prompt" | "agent" | "user";
+export interface Place {
+  repository: string | null;
+  branch: string | null;
 }
 
 /** One life of a conversation. Times are milliseconds since the epoch. */
@@ -80,10 +92,12 @@ export interface Subagent {
   type: string;
   transcriptPath: string;
   stop: { at: number; lastMessage: string } | null;
+  /** It was found by its file, so no hook will tell of its stop. */
+  isUnannounced?: boolean;
 }
 
 export interface Cue {
-  kind: "resumed" | "prompted" | "asking" | "stopped";
+  kind: CueKind;
   at: number;
   /** What the transcript holds beyond this size is newer than the cue. */
   transcriptSize: number;
@@ -104,7 +118,8 @@ export type Owed = { run: number; server: string; cwd: string; transcriptPath: s
 
 export type OwedDetail =
   | { kind: "start"; startedAt: number; source: string; model: string | null }
-  | { kind: "title"; title: Title }
+  /** A correction replaces a title of any source. */
+  | { kind: "title"; title: Title; isCorrection?: boolean }
   | { kind: "stop"; lastMessage: string }
   | { kind: "notification"; message: string; notificationType: string }
   | { kind: "subagent_start"; subagent: Subagent }

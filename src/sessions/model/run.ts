@@ -1,12 +1,16 @@
 import type { Unrecorded } from "../../config/exclusion.ts";
+import { mayReplace, type Title } from "../../conversation/title.ts";
 import type { Realm } from "../../process/table.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
 import type { ProposedEnd } from "./end.ts";
 import { endedByLastword } from "./end.ts";
-import type { Drain, Holder, OwedDetail, Run, Session, Step, Subagent, Title } from "./record.ts";
+import type { Drain, Holder, OwedDetail, Run, Session, Step, Subagent } from "./record.ts";
 
 // The moves that every transition is made of. Each is safe to repeat, and none looks at the world.
+
+const MAX_EARLIER_RUNS = 20;
+const MAX_PAST_SUBAGENTS = 1000;
 
 export interface Opening {
   at: number;
@@ -67,6 +71,11 @@ export function openNextRun(step: Step, opening: Opening, transcriptSize: number
   const previous = session.run;
   if (!previous.end) return;
   settle(step, drainTo(transcriptSize, true));
+  session.earlierRuns = [
+    ...(session.earlierRuns ?? []).slice(1 - MAX_EARLIER_RUNS),
+    [previous.startedAt, previous.end.endedAt],
+  ];
+  if (session.summary !== null) session.summaryRun ??= previous.number;
   // The server tells runs apart by their times, so they must rise even if the clock does not.
   session.run = newRun(previous.number + 1, { ...opening, at: Math.max(opening.at, previous.end.endedAt + 1) });
   session.listed = session.loneSubagent === null;
@@ -114,26 +123,29 @@ export function settle(step: Step, drain: Drain): void {
   const post = end.cause !== "server" && !session.loneSubagent;
   for (const subagent of subagents) finishSubagent(step, subagent, post);
   end.settled = true;
+  end.until = drain.until;
   owe(step, { kind: "end", end, drain, cue, post });
   const leavesNothingToSee = !session.crossed && session.name === null;
   if (!session.managed && (leavesNothingToSee || (session.oneShot && end.cause === "hook"))) session.listed = false;
 }
 
 export function finishSubagent(step: Step, subagent: Subagent, post: boolean = true): void {
-  const { run } = step.session;
-  run.subagents = run.subagents.filter(({ id }) => id !== subagent.id);
+  const { session } = step;
+  const isOther = ({ id }: { id: string }): boolean => id !== subagent.id;
+  const past = (session.pastSubagents ?? []).filter(isOther).slice(1 - MAX_PAST_SUBAGENTS);
+  session.run.subagents = session.run.subagents.filter(isOther);
+  session.pastSubagents = [...past, { id: subagent.id, transcriptPath: subagent.transcriptPath }];
   owe(step, { kind: "subagent_stop", subagent, post });
 }
 
-const TITLE_RANK: Record<Title["source"], number> = { prompt: 0, agent: 1, user: 2 };
-
-/** The first prompt's title holds until the agent has a better one, and that until the user gives one. */
-export function retitle(step: Step, title: Title): void {
+/** A correction is for a title that came from a prompt which has been rewound. */
+export function retitle(step: Step, title: Title, isCorrection: boolean = false): void {
   const { session } = step;
   const current = session.title;
-  if (current && (title.source === "prompt" || TITLE_RANK[title.source] < TITLE_RANK[current.source])) return;
+  if (!isCorrection && !mayReplace(title, current)) return;
   session.title = title;
-  if (session.run.sendsTitles && title.text !== current?.text) owe(step, { kind: "title", title });
+  if (!session.run.sendsTitles || title.text === current?.text) return;
+  owe(step, { kind: "title", title, ...(current && title.source === "prompt" && { isCorrection: true }) });
 }
 
 /** Adds to the outbox, unless the server has never heard of this run. */

@@ -1,12 +1,13 @@
+import type { Title } from "../../conversation/title.ts";
 import type { Identity } from "../../process/identity.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
-import { endedByLastword, type ProposedEnd } from "./end.ts";
+import { endedByLastword, type LastTurn, type ProposedEnd } from "./end.ts";
 import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
 import { type HookEvent, sessionFromHook, stopRecording, takeHook } from "./hook.ts";
 import { type ManagedEvent, sessionFromManagedEvent, takeManagedEvent } from "./managed/events.ts";
-import type { Drain, Owed, OwedDetail, Session, Step, Title } from "./record.ts";
-import { announce, closeRun, cross, finishSubagent, newSession, type Opening, retitle, settle } from "./run.ts";
+import type { Drain, Owed, OwedDetail, Place, Session, Step, Subagent } from "./record.ts";
+import { announce, closeRun, cross, finishSubagent, newSession, type Opening, owe, retitle, settle } from "./run.ts";
 
 /** `lastword watch` was pointed at a conversation. */
 export interface WatchEvent {
@@ -23,7 +24,11 @@ export interface WatchEvent {
 type RunEvent = { run: number } & (
   | { type: "holders_gone"; evidence: Evidence }
   | { type: "ended"; ending: ProposedEnd }
-  | { type: "settled"; drain: Drain }
+  | { type: "settled"; drain: Drain; lastTurn?: LastTurn }
+  /** The call that the user was asked about at `cueAt` is running. */
+  | { type: "allowed"; cueAt: number }
+  /** For an agent with no hooks for its subagents. */
+  | { type: "subagent_seen"; subagent: Subagent }
   | { type: "subagent_settled"; agentId: string }
   | { type: "watcher_terminated"; at: number }
 );
@@ -36,7 +41,8 @@ export type SessionEvent =
   /** Its process has gone on to another conversation. */
   | { type: "superseded"; process: Identity; at: number }
   | { type: "crossed" }
-  | { type: "titled"; title: Title }
+  | { type: "titled"; title: Title; isCorrection?: boolean }
+  | { type: "placed"; place: Place }
   | { type: "moved"; from: string | null; to: string }
   | { type: "summarised"; summary: Owed & Extract<OwedDetail, { kind: "summary" }> };
 
@@ -83,7 +89,17 @@ function take(step: Step, event: SessionEvent): void {
       closeRun(step, event.ending);
       break;
     case "settled":
+      if (session.run.end?.settled === false) session.run.end.lastTurn = event.lastTurn;
       settle(step, event.drain);
+      break;
+    case "allowed":
+      if (session.run.cue?.at === event.cueAt) session.run.cue = null;
+      break;
+    case "subagent_seen":
+      takeSeenSubagent(step, event.subagent);
+      break;
+    case "placed":
+      session.place = event.place;
       break;
     case "subagent_settled": {
       const subagent = session.run.subagents.find(({ id }) => id === event.agentId);
@@ -97,7 +113,7 @@ function take(step: Step, event: SessionEvent): void {
       cross(step);
       break;
     case "titled":
-      if (!session.excluded) retitle(step, event.title);
+      if (!session.excluded) retitle(step, event.title, event.isCorrection);
       break;
     case "moved":
       if (session.transcriptPath === event.from) session.transcriptPath = event.to;
@@ -105,6 +121,8 @@ function take(step: Step, event: SessionEvent): void {
     case "summarised":
       if (session.excluded) break;
       session.summary = event.summary.content;
+      session.summaryRun = event.summary.run;
+      session.isSummaryByModel = event.summary.model !== null;
       step.owed.push(event.summary);
       break;
   }
@@ -119,4 +137,13 @@ function takeWatch(step: Step, { conversation, isExcluded, opening, evidence }: 
   step.session.cwd = conversation.cwd;
   join(step, opening, evidence);
   announce(step);
+}
+
+function takeSeenSubagent(step: Step, subagent: Subagent): void {
+  const { run } = step.session;
+  if (run.end?.settled) return;
+  const known = run.subagents.find(({ id }) => id === subagent.id);
+  if (known) known.stop ??= subagent.stop;
+  else owe(step, { kind: "subagent_start", subagent });
+  if (!known) run.subagents.push(subagent);
 }

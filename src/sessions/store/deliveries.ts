@@ -1,7 +1,9 @@
 import type { Database } from "../../base/database.ts";
 import type { GapCause } from "../../protocol/wire.ts";
 import type { Owed } from "../model/record.ts";
+import { forgetFact } from "./facts.ts";
 import type { DeliveryFailure } from "./failures.ts";
+import { forgetReadings } from "./readings.ts";
 
 export interface RecordedGap {
   agentId: string;
@@ -36,6 +38,8 @@ export function deliveriesOf(db: Database, sessionIds: string[]): Delivery[] {
 }
 
 export function forgetDeliveries(db: Database, sessionId: string): void {
+  forgetFact(db, `worktree:${sessionId}`);
+  db.afterCommit(() => forgetReadings(sessionId));
   for (const table of ["outbox", "streams", "gaps", "troubles", "summary_jobs"]) {
     db.run(`DELETE FROM ${table} WHERE session_id = ?`, sessionId);
   }

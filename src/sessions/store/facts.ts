@@ -1,10 +1,15 @@
 import type { Database } from "../../base/database.ts";
+import type { Worktree } from "../../protocol/views.ts";
 import type { VendorName } from "../../vendors/names.ts";
 
-/** Small values that belong to no session. */
+/** Small values that no transition decides. */
 export interface Facts {
   [lastHook: `last hook:${string}`]: number;
   [takenIn: `spool:${string}`]: true;
+  /** The server said so in its last answer to a start. */
+  [takesStatus: `takes status:${string}`]: boolean;
+  /** By session: what git said when its latest run had ended. */
+  [worktree: `worktree:${string}`]: { run: number; worktree: Worktree | null };
   "model summaries": { day: string; count: number };
 }
 
@@ -23,4 +28,8 @@ export function forgetFact(db: Database, name: keyof Facts): void {
 
 export function lastHookAt(db: Database, vendor: VendorName): number | null {
   return getFact(db, `last hook:${vendor}`);
+}
+
+export function takesStatus(db: Database, server: string): boolean {
+  return getFact(db, `takes status:${server}`) === true;
 }

@@ -1,32 +1,44 @@
-import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
-import { toAgentId } from "../../protocol/ids.ts";
-import type { Entry, Format } from "../format.ts";
+import { type Fields, fields, list, text, textOf } from "../../base/loose.ts";
+import { toAgentId, toWireId } from "../../protocol/ids.ts";
+import type { Fact, Format, Reading } from "../format.ts";
 import {
   bookkeeping,
-  changeOf,
+  byShape,
   compacted,
   conversation,
+  count,
   dated,
   failed,
-  interrupted,
-  type Meaning,
+  replyOf,
   titled,
   unknown,
 } from "../reading.ts";
+import { callOf, startOf } from "./calls.ts";
+import { ofAttachment, ofQueue, ofUser } from "./messages.ts";
 
-const BOOKKEEPING =
-  /^(mode|permission-mode|last-prompt|atis-latch|cost-state|tools-used|queue-operation|file-history-snapshot|declined-call|relocated|agent-name|progress|api-request(-route|-shape|-blob)?)$/;
-const EDITING_TOOL = /^(Edit|MultiEdit|NotebookEdit)$/;
+/** These may lack the session id that marks a record as Claude Code's, or hold a copy of a message. */
+const BOOKKEEPING = /^(mode|permission-mode|last-prompt|cost-state|atis-latch|progress|file-history-.*|api-request.*)$/;
 
 export const format: Format = {
   name: "claude",
   displayName: "Claude Code",
-  readRecord: (record) => dated(meaningOf(fields(record)), record),
-  mayHoldTitle: (line) => line.includes('-title"') || line.includes('"leafUuid"'),
+  readRecord: (value) => placed(meaningOf(fields(value)), fields(value)),
   resumeCommand: (id) => ["claude", "--resume", toAgentId(id)],
 };
 
-function meaningOf(record: Fields): Meaning {
+/** Records form a tree, and a rewind shows only in that the next prompt follows an earlier record. */
+function placed(reading: Reading, record: Fields): Reading {
+  const { uuid, parentUuid, isSidechain } = record;
+  reading.id = text(uuid) || undefined;
+  reading.parent = parentUuid === null ? null : text(parentUuid) || undefined;
+  if (reading.role === "conversation") reading.sessionId = text(record.sessionId) || undefined;
+  reading.isSidechain = isSidechain === true;
+  const from = record.forkedFrom ? toWireId(text(fields(record.forkedFrom).sessionId)) : null;
+  if (from) reading.facts = [...(reading.facts ?? []), { kind: "forked", from }];
+  return dated(reading, record);
+}
+
+function meaningOf(record: Fields): Reading {
   switch (record.type) {
     case "user":
       return ofUser(record);
@@ -34,96 +46,56 @@ function meaningOf(record: Fields): Meaning {
       return ofAssistant(record);
     case "system":
       if (record.subtype === "turn_duration") return conversation("closed");
+      if (record.subtype === "local_command")
+        return ofUser({ message: { content: text(record.content) }, isLocal: true });
       return record.subtype === "compact_boundary" ? compacted() : bookkeeping();
     case "attachment":
       return ofAttachment(fields(record.attachment));
+    case "queue-operation":
+      return ofQueue(record);
+    case "call-started":
+      return bookkeeping([startOf(record)]);
     case "custom-title":
-      return titled(record.customTitle, true);
+      return titled(record.customTitle, true, record.sessionId);
     case "ai-title":
-      return titled(record.aiTitle, false);
+      return titled(record.aiTitle, false, record.sessionId);
     case "summary":
-      return titled(record.leafUuid && record.summary, false);
+      // These are written into whichever transcript is open, about any conversation.
+      return titled(record.leafUuid && record.summary, false, record.leafUuid);
     default:
-      return BOOKKEEPING.test(text(record.type)) ? bookkeeping() : unknown();
+      return BOOKKEEPING.test(text(record.type))
+        ? bookkeeping()
+        : byShape(record, Boolean(record.type && record.sessionId));
   }
 }
 
-/** Most `user` records are not the user's, and many of those carry no flag that says so. */
-function ofUser(record: Fields): Meaning {
-  const { content } = fields(record.message);
-  const blocks = list(content).map(fields);
-  const results = blocks.filter((block) => block.type === "tool_result");
-  if (results.length > 0) {
-    const agentId = text(fields(record.toolUseResult).agentId);
-    return conversation(
-      "open",
-      results.map((block) => resultOf(block, agentId)),
-    );
-  }
-  const said = textOf(content);
-  const origin = fields(record.origin).kind;
-  if (record.isMeta === true) return bookkeeping();
-  if (record.isCompactSummary === true) return conversation(null);
-  if (said.startsWith("<command-message>")) return prompted(typedCommand(said));
-  if (origin !== "human") {
-    if (/^<(command-name>|local-command-)/.test(said)) return bookkeeping();
-    if (said.startsWith("<bash-")) return conversation(null);
-    if (said.startsWith("[Request interrupted")) return interrupted();
-    if (origin !== undefined || said.startsWith("<task-notification>")) return conversation("open");
-  }
-  if (said.trim()) return prompted(said);
-  return blocks.some((block) => block.type === "image") ? prompted("[image]") : unknown();
-}
-
-function prompted(said: string): Meaning {
-  return conversation("open", [{ kind: "prompt", text: said }]);
-}
-
-/** A skill or a custom command starts a turn, unlike a built-in command, whose record has its name first. */
-function typedCommand(said: string): string {
-  const inside = (tag: string): string => said.split(`<${tag}>`, 2)[1]?.split(`</${tag}>`, 1)[0] ?? "";
-  return `${inside("command-name")} ${inside("command-args")}`.trim() || said;
-}
-
-/** Text typed during a turn reaches the model as an attachment. */
-function ofAttachment(attachment: Fields): Meaning {
-  const said = textOf(attachment.prompt);
-  const isTyped = attachment.type === "queued_command" && (attachment.commandMode ?? "prompt") === "prompt";
-  return isTyped && said.trim() ? prompted(said) : bookkeeping();
-}
-
-function ofAssistant(record: Fields): Meaning {
+function ofAssistant(record: Fields): Reading {
   const message = fields(record.message);
   if (message.content === undefined) return unknown();
   const said = textOf(message.content);
   const isSynthetic = message.model === "<synthetic>";
   if (record.isApiErrorMessage === true || (isSynthetic && said.startsWith("API Error"))) return failed(said);
-  if (isSynthetic) return conversation("closed");
+  if (isSynthetic) return conversation("abandoned");
   const calls = list(message.content)
     .map(fields)
     .filter((block) => block.type === "tool_use");
-  const entries: Entry[] = [...(said.trim() ? [{ kind: "reply" as const, text: said }] : []), ...calls.map(callOf)];
   // Each block of a message is a record. Those written while it still streams have a null stop reason.
   const isStreaming = message.stop_reason === null && record.isAbortedMidStream !== true;
   const goesOn = calls.length > 0 || isStreaming || /^(tool_use|pause_turn)$/.test(text(message.stop_reason));
-  return conversation(goesOn ? "open" : "closed", entries);
+  // A branch begins with a copy of another session's records, whose tokens are that session's.
+  const usage = message.usage && !record.forkedFrom ? [usageOf(message)] : [];
+  return conversation(goesOn ? "open" : "closed", [...replyOf(said), ...calls.map(callOf)], usage);
 }
 
-function callOf(block: Fields): Entry {
-  const name = text(block.name);
-  const input = fields(block.input);
-  const how = name === "Write" ? "write" : EDITING_TOOL.test(name) ? "edit" : undefined;
-  const plan = name === "ExitPlanMode" ? text(input.plan) : "";
-  const changes = changeOf(input.file_path ?? input.notebook_path, how);
-  return { kind: "tool_call", callId: text(block.id), name, input: spelledOut(input), changes, ...(plan && { plan }) };
-}
-
-function resultOf(block: Fields, agentId: string): Entry {
-  return {
-    kind: "tool_result",
-    callId: text(block.tool_use_id),
-    text: textOf(block.content),
-    isError: block.is_error === true,
-    ...(agentId && { agentId }),
+function usageOf(message: Fields): Fact {
+  const usage = fields(message.usage);
+  const cacheWrite = count(usage.cache_creation_input_tokens);
+  const tokens = {
+    input: count(usage.input_tokens),
+    output: count(usage.output_tokens),
+    cacheRead: count(usage.cache_read_input_tokens),
+    cacheWrite,
+    cacheWriteHour: Math.min(cacheWrite, count(fields(usage.cache_creation).ephemeral_1h_input_tokens)),
   };
+  return { kind: "usage", key: text(message.id), model: text(message.model), tokens };
 }

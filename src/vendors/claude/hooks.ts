@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Fields, text } from "../../base/loose.ts";
 import {
   endOf,
@@ -11,6 +10,7 @@ import {
   subagentOf,
 } from "../hook-payload.ts";
 import type { Conversation } from "../vendor.ts";
+import { usualSubagentPath } from "./sessions.ts";
 
 export const HOOKS: HookReaders = {
   SessionStart: startOf,
@@ -26,7 +26,6 @@ export const HOOKS: HookReaders = {
 };
 
 function subagentPath(payload: Fields, { cwd, transcriptPath }: Conversation): string | null {
-  const file = `agent-${text(payload.agent_id)}.jsonl`;
-  const usual = transcriptPath && join(transcriptPath.replace(/\.jsonl$/, ""), "subagents", file);
+  const usual = transcriptPath && usualSubagentPath(transcriptPath, text(payload.agent_id));
   return pathIn(payload.agent_transcript_path, cwd) ?? usual;
 }

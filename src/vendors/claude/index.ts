@@ -3,7 +3,14 @@ import { parseHookPayload } from "../hook-payload.ts";
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
 import { HOOKS } from "./hooks.ts";
-import { configFolder, findAgent, findConversation, locateTranscript, reportedActivity } from "./sessions.ts";
+import {
+  configFolder,
+  findAgent,
+  findConversation,
+  findSubagents,
+  locateTranscript,
+  reportedActivity,
+} from "./sessions.ts";
 import { summaryRun } from "./summary.ts";
 
 export const claude: Vendor = {
@@ -12,6 +19,7 @@ export const claude: Vendor = {
   findAgent,
   findConversation,
   locateTranscript,
+  findSubagents,
   externalTitle: () => null,
   reportedActivity,
   configFolder,

@@ -1,9 +1,10 @@
-import { basename, dirname, resolve } from "node:path";
+import { resolve } from "node:path";
 import { parseJson } from "../../base/json.ts";
 import { fields, list } from "../../base/loose.ts";
 import { toAgentId } from "../../protocol/ids.ts";
 import { hasFlag } from "../ancestry.ts";
 import { excerpt } from "../disk.ts";
+import { filingFolder } from "../hook-payload.ts";
 import { groupArguments, type LaunchProfile, type Syntax } from "../launch-profile.ts";
 import type { Conversation } from "../vendor.ts";
 
@@ -43,11 +44,7 @@ function withHooks(args: string[], hooks: Record<string, unknown[]>, folder: str
   return ["--settings", JSON.stringify(settings), ...groups.filter((group) => group !== given).flat()];
 }
 
-/** Hooks report the folder that its shell has gone down into. The transcript is filed under the project's. */
+/** An older record has the folder that its shell had gone down into. The transcript is filed under the project's. */
 function folderOf({ cwd, transcriptPath }: Conversation): string {
-  const project = basename(dirname(transcriptPath ?? ""));
-  for (let folder = cwd; folder !== dirname(folder); folder = dirname(folder)) {
-    if (folder.replace(/[^A-Za-z0-9]/g, "-") === project) return folder;
-  }
-  return cwd;
+  return filingFolder(cwd, transcriptPath) ?? cwd;
 }

@@ -11,7 +11,7 @@ import { hasFlag, invocation, type Marks, nearestAgent } from "../ancestry.ts";
 import { excerpt, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
 import { familyOf } from "../running.ts";
-import type { Activity, AgentProcess, Conversation, HookReport } from "../vendor.ts";
+import type { Activity, AgentProcess, Conversation, HookReport, SubagentFile } from "../vendor.ts";
 
 /** The native installer names the program after its version. */
 const MARKS: Marks = { name: /^(claude|\d+\.\d+\.\d+)$/, npmPackage: "@anthropic-ai/claude-code" };
@@ -60,6 +60,18 @@ function searchProjects(projects: string, file: string): string | null {
       .map((project) => join(projects, project, file))
       .filter(isFile),
   );
+}
+
+export function usualSubagentPath(transcriptPath: string, agentId: string): string {
+  return join(transcriptPath.replace(/\.jsonl$/, ""), "subagents", `agent-${agentId}.jsonl`);
+}
+
+export function findSubagents({ transcriptPath }: Conversation, ids: string[]): SubagentFile[] {
+  if (transcriptPath === null) return [];
+  const files = ids
+    .filter((id) => toWireId(id) === id)
+    .map((id) => ({ id, transcriptPath: usualSubagentPath(transcriptPath, id) }));
+  return files.filter((file) => isFile(file.transcriptPath));
 }
 
 export function reportedActivity({ id, transcriptPath }: Conversation, agent: Identity): Activity | null {

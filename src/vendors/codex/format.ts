@@ -1,78 +1,158 @@
-import { parseJson } from "../../base/json.ts";
 import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
-import type { Entry, FileChange, Format } from "../format.ts";
-import { bookkeeping, compacted, conversation, dated, failed, interrupted, type Meaning, unknown } from "../reading.ts";
+import type { Entry, Fact, Format, Reading } from "../format.ts";
+import {
+  bookkeeping,
+  byShape,
+  compacted,
+  conversation,
+  count,
+  dated,
+  failed,
+  interrupted,
+  replyOf,
+  titled,
+} from "../reading.ts";
+import { contextOf } from "../typed.ts";
+import { callOf, changesIn, ofOutput } from "./calls.ts";
+import { ofUserEvent, ofUserItem } from "./messages.ts";
 
-const BOOKKEEPING = /^(session_meta|turn_context|world_state|token_usage_record)$/;
-const BOOKKEEPING_EVENT = /^(token_count|thread_settings_applied|thread_name_updated|shutdown_complete)$/;
-const TURN_EVENT = /^(agent_message|agent_reasoning|context_compacted|item_\w+|\w+_(begin|end))$/;
+const BARE_ITEM = /^(message|reasoning|\w+_call(_output)?)$/;
 
 export const format: Format = {
   name: "codex",
   displayName: "Codex",
-  readRecord: (record) => dated(meaningOf(fields(record)), record),
-  mayHoldTitle: () => false,
+  readRecord(value) {
+    const record = fields(value);
+    const reading = dated(meaningOf(record), record);
+    if (typeof record.ordinal === "number") reading.ordinal = record.ordinal;
+    if (reading.entries.length > 0) reading.id = idOf(record);
+    return reading;
+  },
   resumeCommand: (id) => ["codex", "resume", toAgentId(id)],
 };
 
-/** Codex writes most things twice. Prompts are read from its events, and the model's output from its response items. */
-function meaningOf(record: Fields): Meaning {
-  if (record.type === "event_msg") return ofEvent(fields(record.payload));
-  if (record.type === "response_item") return ofItem(fields(record.payload));
-  if (record.type === "compacted") return compacted();
-  return BOOKKEEPING.test(text(record.type)) ? bookkeeping() : unknown();
+/** Ordinals are used again after a rewind, so they tell a record only together with its time. */
+function idOf({ payload, ordinal, timestamp }: Fields): string | undefined {
+  const { id, call_id, type } = fields(payload);
+  if (text(call_id)) return `${text(type).endsWith("_output") ? "<" : ""}${call_id}`;
+  return typeof ordinal === "number" ? `${text(timestamp).slice(-13)} ${ordinal}` : text(id) || undefined;
 }
 
-function ofEvent(event: Fields): Meaning {
-  const item = fields(event.item);
-  if (event.type === "user_message" || (event.type === "item_completed" && item.type === "UserMessage")) {
-    return conversation("open", [{ kind: "prompt", text: text(event.message) || textOf(item.content) || "[image]" }]);
+/** Codex writes most things twice: as an event for its screen, and as a response item for the model. */
+function meaningOf(record: Fields): Reading {
+  const payload = fields(record.payload);
+  switch (record.type) {
+    case "event_msg":
+      return ofEvent(payload);
+    case "response_item":
+      return ofItem(payload);
+    case "compacted":
+      return compacted(text(payload.message));
+    case "session_meta":
+      return ofHeader(payload);
+    case "turn_context":
+      return bookkeeping([{ kind: "model", name: text(payload.model) }]);
+    case "token_usage_record":
+      return bookkeeping([usageOf(payload.usage, text(payload.response_id), text(payload.model), false)]);
   }
-  if (event.type === "task_started") return conversation("open");
-  if (event.type === "turn_aborted") return interrupted();
-  if (event.type === "task_complete") {
-    return event.error ? failed(text(fields(event.error).message) || spelledOut(event.error)) : conversation("closed");
+  // The first rollouts had no envelope.
+  if (BARE_ITEM.test(text(record.type)) && !record.payload) return ofItem(record);
+  if (record.record_type || "instructions" in record) return bookkeeping();
+  return record.type && record.payload ? byShape(payload, true) : byShape(record, false);
+}
+
+/** Editing an earlier prompt starts a file whose header names the record that it goes on from. So does a fork. */
+function ofHeader(header: Fields): Reading {
+  const ordinal = fields(header.history_base).end_ordinal_exclusive;
+  const parent = toWireId(text(header.forked_from_id));
+  const facts: Fact[] = [{ kind: "inherited", ordinal: count(header.subagent_history_start_ordinal) }];
+  if (typeof ordinal === "number") facts.push({ kind: "rewind", to: { ordinal } });
+  if (parent) facts.push({ kind: "forked", from: parent });
+  const origin: Entry[] = parent ? [{ kind: "notice", text: `Forked from session ${parent}`, key: "fork" }] : [];
+  return { ...bookkeeping(facts, origin), sessionId: text(header.id) || undefined };
+}
+
+function ofEvent(event: Fields): Reading {
+  switch (event.type) {
+    case "user_message":
+      return ofUserEvent([
+        text(event.message),
+        ...[...list(event.images), ...list(event.local_images)].map(() => ({ type: "image" })),
+      ]);
+    case "item_completed":
+      return ofCompleted(fields(event.item));
+    case "task_started":
+    case "turn_started":
+      return conversation("started");
+    case "turn_aborted":
+      return interrupted();
+    case "task_complete":
+    case "turn_complete":
+      return event.error
+        ? failed(text(fields(event.error).message) || spelledOut(event.error))
+        : conversation("closed");
+    case "error":
+      return conversation(null, [{ kind: "notice", text: text(event.message) || "Error", ending: "failed" }]);
+    case "thread_goal_updated":
+      return ofGoal(text(fields(event.goal).objective));
+    case "entered_review_mode":
+      return conversation("open", [
+        { kind: "prompt", text: `/review ${text(event.user_facing_hint)}`.trim(), form: "copy" },
+      ]);
+    case "thread_rolled_back":
+      return bookkeeping([{ kind: "rewind", to: { turnsBack: count(event.num_turns) } }]);
+    case "thread_name_updated":
+      return titled(event.thread_name, true, event.thread_id);
+    case "token_count":
+      return ofTokenCount(fields(event.info));
+    case "patch_apply_end":
+      return bookkeeping(event.success === true ? [changesIn(event.changes)] : []);
+    case "exec_command_end":
+      return bookkeeping([{ kind: "task_ended", id: text(event.call_id) }]);
+    default:
+      return bookkeeping();
   }
-  if (TURN_EVENT.test(text(event.type))) return conversation(null);
-  return BOOKKEEPING_EVENT.test(text(event.type)) ? bookkeeping() : unknown();
+}
+
+function ofCompleted(item: Fields): Reading {
+  if (item.type === "UserMessage") return ofUserEvent(item.content);
+  if (item.type === "FileChange" && item.status === "completed") return bookkeeping([changesIn(item.changes)]);
+  if (item.type === "CommandExecution") {
+    return bookkeeping([item.id, item.process_id].map((id) => ({ kind: "task_ended", id: spelledOut(id) })));
+  }
+  const id = item.type === "SubAgentActivity" && toWireId(text(item.agent_thread_id));
+  if (id && item.kind === "started") return bookkeeping([{ kind: "subagent_started", id, callId: text(item.id) }]);
+  return bookkeeping(id && item.kind === "completed" ? [{ kind: "task_ended", id }] : []);
+}
+
+function ofGoal(objective: string): Reading {
+  return objective.trim() ? conversation(null, [{ kind: "prompt", text: objective, form: "goal" }]) : bookkeeping();
 }
 
 /** Messages can follow the end of their turn, so only a call or its result says that one is open. */
-function ofItem(item: Fields): Meaning {
+function ofItem(item: Fields): Reading {
   const type = text(item.type);
-  if (type === "message") {
-    if (item.role !== "assistant") return item.role === "user" ? conversation(null) : bookkeeping();
-    const said = textOf(item.content);
-    return conversation(null, said.trim() ? [{ kind: "reply", text: said }] : []);
-  }
-  if (type.endsWith("_call")) return conversation("open", [callOf(item)]);
-  if (type.endsWith("_output")) return conversation("open", [resultOf(item)]);
-  return type === "reasoning" ? conversation(null) : unknown();
+  if (type === "message" && item.role === "user") return ofUserItem(item);
+  if (type === "message")
+    return item.role === "assistant" ? conversation("answered", replyOf(textOf(item.content))) : bookkeeping();
+  if (type === "agent_message") return bookkeeping([], contextOf("agent message", textOf(item.content)));
+  if (type.endsWith("_call")) return conversation("open", callOf(item));
+  if (type.endsWith("_output")) return ofOutput(item);
+  return type === "reasoning" ? conversation(null) : byShape(item, true);
 }
 
-function callOf(item: Fields): Entry {
-  const name = text(item.name) || text(item.type);
-  const input = spelledOut(item.arguments ?? item.input ?? item.action);
-  const isPatch = name === "apply_patch" || input.includes("apply_patch");
-  return { kind: "tool_call", callId: text(item.call_id), name, input, changes: isPatch ? patchedFiles(input) : [] };
+/** It is written again when nothing has been spent, with the same running total. */
+function ofTokenCount({ total_token_usage: total, last_token_usage: last }: Fields): Reading {
+  return bookkeeping(last ? [usageOf(last, total ? spelledOut(total) : "", "", true)] : []);
 }
 
-/** A patch comes bare, or inside a shell command or a script, where its line breaks are escaped. */
-function patchedFiles(input: string): FileChange[] {
-  const isBare = input.startsWith("*** Begin Patch");
-  const patch = isBare ? input : input.replace(/\\(.)/g, (_, char: string) => (char === "n" ? "\n" : char));
-  return [...patch.matchAll(/^\*\*\* (Add File|Update File|Delete File|Move to): (.+)$/gm)].map(
-    ([, verb, path = ""]) => ({ path: path.trim(), how: verb === "Add File" ? "write" : "edit" }),
-  );
-}
-
-function resultOf(item: Fields): Entry {
-  const output = textOf(item.output) || (list(item.output).length > 0 ? "" : spelledOut(item.output));
-  const head = output.slice(0, 300);
-  const isError =
-    /^(Process exited with code|Exit code:) -?[1-9]/m.test(head) ||
-    /^(Script failed|apply_patch verification failed|patch rejected|aborted)/.test(head);
-  const agentId = head.includes('"agent_id"') && toWireId(text(fields(parseJson(output)).agent_id));
-  return { kind: "tool_result", callId: text(item.call_id), text: output, isError, ...(agentId && { agentId }) };
+/** Codex's input includes what was cached, and its output the reasoning. */
+function usageOf(reported: unknown, key: string, model: string, isCopy: boolean): Fact {
+  const usage = fields(reported);
+  const cacheRead = count(usage.cached_input_tokens);
+  const cacheWrite = count(usage.cache_write_input_tokens);
+  const input = count(count(usage.input_tokens) - cacheRead - cacheWrite);
+  const tokens = { input, output: count(usage.output_tokens), cacheRead, cacheWrite, cacheWriteHour: 0 };
+  return { kind: "usage", key, model, tokens, isCopy };
 }

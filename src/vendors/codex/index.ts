@@ -2,7 +2,14 @@ import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
 import { HOOKS, readHook } from "./hooks.ts";
 import { findAgent, findConversation } from "./processes.ts";
-import { configFolder, externalTitle, locateTranscript } from "./rollouts.ts";
+import {
+  configFolder,
+  earlierTranscripts,
+  externalTitle,
+  findSubagents,
+  latestTranscript,
+  locateTranscript,
+} from "./rollouts.ts";
 import { summaryRun } from "./summary.ts";
 
 export const codex: Vendor = {
@@ -11,6 +18,9 @@ export const codex: Vendor = {
   findAgent,
   findConversation,
   locateTranscript,
+  earlierTranscripts,
+  latestTranscript,
+  findSubagents,
   externalTitle,
   reportedActivity: () => null,
   configFolder,

@@ -1,11 +1,14 @@
-import { join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { namesIn } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { fields, text } from "../../base/loose.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { excerpt } from "../disk.ts";
 import { userHome } from "../environment.ts";
-import type { Conversation } from "../vendor.ts";
+import type { Conversation, SubagentFile } from "../vendor.ts";
+
+/** Editing an earlier prompt starts a new file, with an id of its own after the thread's. Names sort by time. */
+const ROLLOUT = /^rollout-.*?-([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})(_[\w-]+)?\.jsonl$/;
 
 export function configFolder(env: NodeJS.ProcessEnv): string {
   return resolve(env.CODEX_HOME || join(userHome(env), ".codex"));
@@ -13,27 +16,57 @@ export function configFolder(env: NodeJS.ProcessEnv): string {
 
 /** The config folder that a conversation belongs to. Its transcript's path knows better than our own environment. */
 export function homeOf({ transcriptPath }: Conversation, env: NodeJS.ProcessEnv): string {
-  const home = /^(.+)[\\/](sessions([\\/]\d+){3}|archived_sessions)[\\/][^\\/]+$/.exec(transcriptPath ?? "")?.[1];
-  return home ?? configFolder(env);
+  return homeIn(transcriptPath ?? "") ?? configFolder(env);
+}
+
+function homeIn(transcriptPath: string): string | undefined {
+  return /^(.+)[\\/](sessions([\\/]\d+){3}|archived_sessions)[\\/][^\\/]+$/.exec(transcriptPath)?.[1];
 }
 
 export function locateTranscript(conversation: Conversation, env: NodeJS.ProcessEnv): string | null {
   return findRollout(homeOf(conversation, env), conversation.id);
 }
 
-/** Rollouts are filed by year, month and day until the user archives them. */
 export function findRollout(home: string, id: string): string | null {
-  const ending = `-${toAgentId(id)}.jsonl`;
-  return search(join(home, "sessions"), ending, 3) ?? search(join(home, "archived_sessions"), ending, 0);
+  return rolloutsOf(home, toAgentId(id)).at(-1) ?? null;
 }
 
-function search(folder: string, ending: string, depth: number): string | null {
-  for (const name of namesIn(folder).sort().reverse()) {
-    if (name.endsWith(ending)) return join(folder, name);
-    const found = depth > 0 && search(join(folder, name), ending, depth - 1);
-    if (found) return found;
-  }
-  return null;
+export function latestTranscript({ id, transcriptPath }: Conversation): string | null {
+  return (transcriptPath && rolloutsNear(transcriptPath, toAgentId(id)).at(-1)) || null;
+}
+
+export function earlierTranscripts(transcriptPath: string): string[] {
+  const [name, thread = "", rollout] = ROLLOUT.exec(basename(transcriptPath)) ?? [];
+  return name && rollout ? rolloutsNear(transcriptPath, thread).filter((path) => basename(path) < name) : [];
+}
+
+export function findSubagents({ transcriptPath }: Conversation, ids: string[]): SubagentFile[] {
+  return ids.flatMap((id) => {
+    const found = transcriptPath && rolloutsNear(transcriptPath, toAgentId(id)).at(-1);
+    return found ? { id, transcriptPath: found } : [];
+  });
+}
+
+/** In the same config folder as a transcript or, if it has been copied out of one, beside it. */
+function rolloutsNear(transcriptPath: string, thread: string): string[] {
+  const home = homeIn(transcriptPath);
+  return home ? rolloutsOf(home, thread) : inOrder(search(dirname(transcriptPath), thread, 0));
+}
+
+/** Oldest first. Rollouts are filed by year, month and day until the user archives them. */
+function rolloutsOf(home: string, thread: string): string[] {
+  return inOrder([...search(join(home, "archived_sessions"), thread, 0), ...search(join(home, "sessions"), thread, 3)]);
+}
+
+function inOrder(paths: string[]): string[] {
+  return paths.sort((a, b) => (basename(a) < basename(b) ? -1 : Number(basename(a) > basename(b))));
+}
+
+function search(folder: string, thread: string, depth: number): string[] {
+  return namesIn(folder).flatMap((name) => {
+    if (!name.endsWith(".jsonl")) return depth > 0 ? search(join(folder, name), thread, depth - 1) : [];
+    return name.endsWith(`-${thread}.jsonl`) || name.includes(`-${thread}_`) ? join(folder, name) : [];
+  });
 }
 
 /** Titles are appended to an index, so the last one for an id is current. */

@@ -1,91 +1,133 @@
-import { type Fields, fields, list, spelledOut, text, textOf } from "../../base/loose.ts";
+import { type Fields, fields, list, text, textOf } from "../../base/loose.ts";
 import { toAgentId } from "../../protocol/ids.ts";
-import type { Entry, Format } from "../format.ts";
+import type { Entry, Fact, Format, Reading } from "../format.ts";
 import {
   bookkeeping,
-  changeOf,
+  byShape,
   conversation,
+  count,
   dated,
   failed,
   interrupted,
-  type Meaning,
+  outputOf,
+  replyOf,
   titled,
   unknown,
 } from "../reading.ts";
+import { contextOf, whatWasSaid } from "../typed.ts";
+import { callsIn, isEscaped, responsesIn } from "./calls.ts";
+
+const SHELL = /^I ran the following shell command:\s*```\w*\r?\n([\s\S]*?)\r?\n```/;
+const EDITOR = /^Here is (a summary of changes in )?the user's editor context/;
+const SNAPSHOT = /^\s*<scratchpad>|^\W*<state_snapshot>|<\/state_snapshot>\W*$/;
+const REPLAY_IS_OVER: Fact = { kind: "replay", isOver: true };
 
 export const format: Format = {
   name: "gemini",
   displayName: "Gemini CLI",
-  readRecord: (record) => dated(meaningOf(fields(record)), record),
-  mayHoldTitle: (line) => line.includes('"summary"'),
+  readRecord: (value) => ofOperation(fields(value)),
   resumeCommand: (id) => ["gemini", "--resume", toAgentId(id)],
 };
 
-/** The file is a log of operations. A message is written again, under the same id, each time that it changes. */
-function meaningOf(record: Fields): Meaning {
-  const said = textOf(record.content);
+/** The file is a log of operations. Before version 0.39 it was one document, with the fields that `$set` now sets. */
+function ofOperation(record: Fields): Reading {
+  if (record.$rewindTo) return bookkeeping([{ kind: "rewind", to: { id: text(record.$rewindTo) } }]);
+  if (record.$patch) return bookkeeping([REPLAY_IS_OVER]);
+  if (!record.$set && !(record.sessionId && record.projectHash)) return ofMessage(record);
+  const { summary, messages } = fields(record.$set ?? record);
+  const reading = titled(summary, false);
+  if (Array.isArray(messages)) reading.restated = messages.map(fields).map(ofMessage);
+  return reading;
+}
+
+/** A message is written again, under the same id, each time that it changes. */
+function ofMessage(record: Fields): Reading {
+  const reading = dated(meaningOf(record), record);
+  if (reading.role === "conversation") reading.id = text(record.id) || undefined;
+  return reading;
+}
+
+function meaningOf(record: Fields): Reading {
+  const isThought = (part: unknown): boolean => fields(part).thought === true;
+  const said = textOf(
+    Array.isArray(record.content) ? record.content.filter((part) => !isThought(part)) : record.content,
+  );
   switch (record.type) {
     case "user":
       return ofUser(record, said);
     case "gemini":
-      return said.startsWith("[The previous response was interrupted") ? conversation("closed") : ofModel(record, said);
+      return said.startsWith("[The previous response was interrupted")
+        ? conversation("abandoned")
+        : ofModel(record, said);
     case "error":
       return failed(said);
     case "info":
-      return said.startsWith("Request cancelled") ? interrupted() : { ...bookkeeping(), turn: "closed" };
+      if (said.startsWith("Request cancelled")) return interrupted();
+      // An empty one follows a compaction, which can come in the middle of a turn.
+      return { ...bookkeeping([REPLAY_IS_OVER]), turn: said ? "closed" : null };
     case "warning":
       return bookkeeping();
+    default:
+      return byShape(
+        record,
+        Object.keys(record).some((key) => key.startsWith("$")),
+      );
   }
-  if (record.$set) return titled(fields(record.$set).summary, false);
-  return record.$patch || record.$rewindTo || (record.sessionId && record.projectHash) ? bookkeeping() : unknown();
 }
 
-function ofUser(record: Fields, said: string): Meaning {
+function ofUser(record: Fields, said: string): Reading {
   const results = responsesIn(record.content);
   // On resuming, Gemini answers the call that it was killed in under a made-up id, and then waits for the user.
-  const isOver = text(record.id).endsWith("_response") || results.some(isEscaped);
-  if (results.length > 0) return conversation(isOver ? "closed" : "open", results);
+  if (results.length > 0 && text(record.id).endsWith("_response")) return conversation("abandoned", results);
+  if (results.length > 0) return conversation(results.some(isEscaped) ? "closed" : "open", results);
   if (said.startsWith("<session_context>")) return bookkeeping();
+  if (EDITOR.test(said)) return bookkeeping([], contextOf("editor context", said));
+  if (said === "System: Please continue.") return conversation("open");
+  if (SNAPSHOT.test(said.slice(0, 100) + said.slice(100).slice(-100))) return snapshot();
+  const shell = SHELL.exec(said);
+  if (shell) {
+    const output = /```\r?\n([\s\S]*)```/.exec(said.slice(shell[0].length))?.[1] ?? "";
+    return conversation(null, [{ kind: "command", text: `!${shell[1]}` }, ...outputOf(output)]);
+  }
   // `content` also holds the files that the prompt refers to.
-  const typed = textOf(record.displayContent) || said;
-  return typed.trim() ? conversation("open", [{ kind: "prompt", text: typed, ...keyed("", record.id) }]) : unknown();
+  const { typed, context } = whatWasSaid(textOf(record.displayContent) ? record.displayContent : record.content, true);
+  const [prompt = ""] = typed.split(/\s*--- Content from referenced files ---/, 1);
+  if (prompt)
+    return conversation("open", [...context, { kind: "prompt", text: prompt, key: text(record.id) || undefined }]);
+  return context.length > 0 ? bookkeeping([], context) : unknown();
+}
+
+function snapshot(): Reading {
+  return conversation(null, [{ kind: "compaction", summary: "" }], [{ kind: "replay", isOver: false }]);
 }
 
 /** No record marks the end of a turn: it is a message with text and no calls. */
-function ofModel(record: Fields, said: string): Meaning {
+function ofModel(record: Fields, said: string): Reading {
   const calls = list(record.toolCalls).map(fields);
-  const entries: Entry[] = said.trim() ? [{ kind: "reply", text: said, ...keyed("", record.id) }] : [];
-  const isOver = calls.length > 0 ? calls.every((call) => call.status === "cancelled") : entries.length > 0;
-  entries.push(...calls.flatMap((call) => [callOf(call), ...responsesIn(call.result)]));
-  return conversation(isOver || entries.some(isEscaped) ? "closed" : "open", entries);
+  const entries: Entry[] = [...replyOf(said, text(record.id) || undefined), ...callsIn(calls)];
+  const isCancelled =
+    calls.length > 0 && (calls.every(({ status }) => status === "cancelled") || entries.some(isEscaped));
+  if (isCancelled)
+    entries.push({ kind: "notice", text: "Interrupted", ending: "interrupted", key: text(record.id) || undefined });
+  // A subagent's last word is a call.
+  const isHandedIn = calls.some(({ name, status }) => name === "complete_task" && status === "success");
+  const isOver = isCancelled || isHandedIn || (calls.length === 0 && entries.length > 0);
+  return conversation(isOver ? "closed" : "open", entries, record.tokens ? [usageOf(record)] : []);
 }
 
-/** After Esc in a tool call, its result is written behind the notice of the interrupt, and no hook fires. */
-function isEscaped(entry: Entry): boolean {
-  const error = entry.kind === "tool_result" && entry.isError ? entry.text : "";
-  return /^\[Operation Cancelled\] Reason: (Operation cancelled by user|User cancelled)/.test(error);
-}
-
-function callOf(call: Fields): Entry {
-  const name = text(call.name);
-  const how = name === "write_file" ? "write" : name === "replace" ? "edit" : undefined;
-  const changes = changeOf(fields(call.args).file_path, how);
-  const input = spelledOut(call.args);
-  return { kind: "tool_call", callId: text(call.id), name, input, changes, ...keyed("call:", call.id) };
-}
-
-function responsesIn(parts: unknown): Entry[] {
-  return list(parts)
-    .map((part) => fields(part).functionResponse)
-    .filter(Boolean)
-    .map(fields)
-    .map(({ id, response }) => {
-      const { output, error } = fields(response);
-      const said = spelledOut(error ?? output ?? response);
-      return { kind: "tool_result", callId: text(id), text: said, isError: Boolean(error), ...keyed("result:", id) };
-    });
-}
-
-function keyed(prefix: string, id: unknown): { key?: string } {
-  return text(id) ? { key: prefix + text(id) } : {};
+/** Gemini's input includes what was cached. Thoughts, and what its own tools read, are counted apart. */
+function usageOf({ id, model, tokens }: Fields): Fact {
+  const { input, output, cached, thoughts, tool } = fields(tokens);
+  return {
+    kind: "usage",
+    key: text(id),
+    model: text(model),
+    tokens: {
+      input: count(count(input) - count(cached)) + count(tool),
+      output: count(output) + count(thoughts),
+      cacheRead: count(cached),
+      cacheWrite: 0,
+      cacheWriteHour: 0,
+    },
+  };
 }

@@ -10,7 +10,7 @@ import {
 } from "../hook-payload.ts";
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
-import { configFolder, findAgent, findConversation, locateTranscript } from "./sessions.ts";
+import { configFolder, findAgent, findConversation, findSubagents, locateTranscript } from "./sessions.ts";
 import { summaryRun } from "./summary.ts";
 
 const HOOKS: HookReaders = {
@@ -27,6 +27,7 @@ export const gemini: Vendor = {
   findAgent,
   findConversation,
   locateTranscript,
+  findSubagents,
   externalTitle: () => null,
   reportedActivity: () => null,
   configFolder,

@@ -1,14 +1,14 @@
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { namesIn } from "../../base/files.ts";
 import { text } from "../../base/loose.ts";
 import { cwdOf, environmentOf, startTimeOf } from "../../process/details.ts";
 import type { Ancestor } from "../../process/table.ts";
-import { toWireId } from "../../protocol/ids.ts";
+import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
 import { firstRecord, modifiedAt, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
 import { familyOf, neighboursOf } from "../running.ts";
-import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
+import type { AgentProcess, Conversation, HookReport, SubagentFile } from "../vendor.ts";
 
 const MARKS: Marks = { name: /^gemini$/, npmPackage: "@google/gemini-cli" };
 
@@ -52,6 +52,14 @@ export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversat
   const transcriptPath = newest(candidates.map(({ path }) => path));
   const id = transcriptPath && idIn(transcriptPath);
   return id ? { id, transcriptPath, cwd } : null;
+}
+
+/** They are kept beside the transcript, in a folder named after the session. A running one is named nowhere else. */
+export function findSubagents({ id, transcriptPath }: Conversation): SubagentFile[] {
+  return (transcriptPath ? chatsIn(join(dirname(transcriptPath), toAgentId(id))) : []).flatMap((path) => {
+    const agentId = toWireId(basename(path, ".jsonl"));
+    return agentId ? { id: agentId, transcriptPath: path } : [];
+  });
 }
 
 function idIn(path: string): string | null {

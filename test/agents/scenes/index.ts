@@ -1,3 +1,4 @@
+import { allowed } from "./allowed.ts";
 import { background } from "./background.ts";
 import { permission } from "./permission.ts";
 import type { Scene } from "./stage.ts";
@@ -10,4 +11,4 @@ const inCodeMode = (scene: Scene): Scene => ({
   inCodeMode: true,
 });
 
-export const SCENES = [work, permission, background].flatMap((scene) => [scene, inCodeMode(scene)]);
+export const SCENES = [work, permission, allowed, background].flatMap((scene) => [scene, inCodeMode(scene)]);

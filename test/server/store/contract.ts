@@ -122,12 +122,57 @@ export function describeStore(name: string, storeIn: (box: Sandbox) => OpenStore
 
     test("what a hook says of activity stands until a later line says otherwise", async ({ subject }) => {
       await subject.send([prompt("Go"), toolCall("1", "Bash", {})]);
-      await subject.store.recordSignOfLife(ID, "waiting", "May I?");
+      await subject.store.recordSignOfLife(ID, "asking", "May I?");
       await subject.indexed();
       expect(await subject.session()).toMatchObject({ activity: "waiting", waiting_for: "May I?" });
       await subject.send([toolResult("1", "ok")], 2);
       await subject.indexed();
       expect(await subject.session()).toMatchObject({ activity: "working", waiting_for: null });
+    });
+
+    test("a watcher's verdict stands over lines and hooks, for its own run only", async ({ subject }) => {
+      const { store } = subject;
+      await subject.start(1);
+      await store.recordStatus(ID, { started_at: 1, activity: "working" });
+      await subject.send([prompt("Go"), reply("A subagent is on it")]);
+      await store.recordSignOfLife(ID, "stopped");
+      expect(await subject.session()).toMatchObject({ activity: "working", digest: { ending: null } });
+      await subject.end(2);
+      await subject.start(3);
+      await store.recordStatus(ID, { started_at: 1, activity: "waiting" });
+      expect(await subject.session()).toMatchObject({ activity: "idle", digest: { ending: { kind: "finished" } } });
+    });
+
+    test("the digest has what the end's status says, and not what was true while the run was open", async ({
+      subject,
+    }) => {
+      const worktree = (path) => ({ git: "asked" as const, commits: [], uncommitted: [path], uncommitted_count: 1 });
+      const gaps = [{ agent_id: null, line: 2, cause: "torn", bytes: 9 }];
+      await subject.start(1);
+      await subject.send([prompt("Go"), toolCall("1", "Write", { file_path: "a.ts" })]);
+      await subject.store.recordStatus(ID, { started_at: 1, activity: "working", worktree: worktree("early") });
+      expect((await subject.session()).digest.uncommitted).toEqual(["early"]);
+      await subject.end(2, { status: { started_at: 1, hint: "waiting", gaps } });
+      expect(await subject.session()).toMatchObject({
+        gap_list: gaps,
+        digest: { ending: { kind: "waiting", call: { input: "a.ts" } }, files: [], git: "unknown", uncommitted: [] },
+      });
+      await subject.store.recordStatus(ID, { started_at: 1, hint: "waiting", gaps, worktree: worktree("late") });
+      await subject.store.recordStatus(ID, { started_at: 1, activity: "working", worktree: worktree("overtaken") });
+      expect(await subject.session()).toMatchObject({ gaps: 1, digest: { uncommitted: ["late"] } });
+    });
+
+    test("a summary is marked once a later run has begun", async ({ subject }) => {
+      const isEarlier = async () => (await subject.session()).summary_from_earlier_run;
+      await subject.start(1);
+      await subject.end(2);
+      await subject.store.recordSummary({ session_id: ID, content: "First" });
+      expect(await isEarlier()).toBe(false);
+      await subject.start(3);
+      await subject.end(4);
+      expect(await isEarlier()).toBe(true);
+      await subject.store.recordSummary({ session_id: ID, content: "Second" });
+      expect(await isEarlier()).toBe(false);
     });
 
     test("every change is announced", async ({ subject }) => {
@@ -137,7 +182,8 @@ export function describeStore(name: string, storeIn: (box: Sandbox) => OpenStore
         () => subject.send(["x"]),
         () => store.recordTitle(ID, "Title", TITLE_RANK.first),
         () => store.recordSubagent({ session_id: ID, agent_id: "s" }, false),
-        () => store.recordSignOfLife(ID, "idle"),
+        () => store.recordSignOfLife(ID, "stopped"),
+        () => store.recordStatus(ID, { started_at: 1, activity: "idle" }),
         () => subject.end(2),
         () => store.recordSummary({ session_id: ID, content: "Done" }),
         () => store.deleteSession(ID),
@@ -263,7 +309,12 @@ export function describeStore(name: string, storeIn: (box: Sandbox) => OpenStore
 
     test("give a recap in order, which ends with the latest summary", async ({ subject }) => {
       const prompts = Array.from({ length: 100 }, (_, n) => `prompt ${n}`);
-      await subject.send([...prompts.map(prompt), toolCall("1", "Edit", { file_path: "a.ts" }), reply("Fixed")]);
+      await subject.send([
+        ...prompts.map(prompt),
+        toolCall("1", "Edit", { file_path: "a.ts" }),
+        toolResult("1", "ok"),
+        reply("Fixed"),
+      ]);
       await subject.indexed();
       for (const content of ["Draft", "Done"]) await subject.store.recordSummary({ session_id: ID, content });
       expect(await subject.recap()).toEqual([

@@ -2,10 +2,10 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Database } from "../../../base/database.ts";
 import { messageOf } from "../../../base/errors.ts";
 import type { Log } from "../../../base/log.ts";
-import type { Passage } from "../passages.ts";
-import { indexStep, unindexedStreams } from "./indexing.ts";
-import { mergeStep, savePassages } from "./passages.ts";
+import { indexStep, isIndexed, outdatedStream, unindexedStreams } from "./indexing.ts";
+import { mergeStep, type NewPassage, savePassages } from "./passages.ts";
 import { purgeStep } from "./purge.ts";
+import type { Readers } from "./readers.ts";
 
 /** Lines of many sessions are indexed together, well after each was acknowledged. */
 const GATHER_MS = 40;
@@ -17,6 +17,8 @@ export class Background {
   private readonly streams: Set<number>;
   /** What is left to do for deleted sessions, in order: their rows, their words in the index, their pages in the log. */
   private cleanup: ("rows" | "words" | "log")[] = ["rows"];
+  /** Streams that another version of the reader has read are taken one at a time, the latest first. This is the one. */
+  private outdated: number | undefined = Number.MAX_SAFE_INTEGER;
   private mayMerge = true;
   private timer: NodeJS.Timeout | undefined;
   private isRunning = false;
@@ -24,6 +26,7 @@ export class Background {
 
   constructor(
     private readonly db: Database,
+    private readonly readers: Readers,
     private readonly now: () => number,
     private readonly onChange: (sessionId: string) => void,
     private readonly log: Log,
@@ -39,6 +42,7 @@ export class Background {
 
   /** Resolves once the stream is indexed, or when `waitMs` is up. */
   indexed(stream: number, waitMs: number): Promise<void> {
+    if (!isIndexed(this.db, stream)) this.index(stream);
     return this.repeat(waitMs, () => this.streams.has(stream) && (this.merge() || this.indexSlice([stream])));
   }
 
@@ -71,7 +75,10 @@ export class Background {
     this.timer = setTimeout(async () => {
       this.timer = undefined;
       this.isRunning = true;
-      const chores = [() => this.indexSlice(this.streams), () => this.merge() || this.cleanSlice()];
+      const chores = [
+        () => this.indexSlice(this.streams) || this.takeOutdated(),
+        () => this.merge() || this.cleanSlice(),
+      ];
       try {
         // They take turns to go first, so a long merge does not keep live sessions from being read.
         await this.repeat(Number.POSITIVE_INFINITY, () => chores.reverse().some((chore) => chore()));
@@ -88,10 +95,10 @@ export class Background {
     if (this.streams.size === 0) return false;
     const deadline = performance.now() + SLICE_MS;
     const isDone = new Map<number, boolean>();
-    const passages: Passage[] = [];
+    const passages: NewPassage[] = [];
     this.db.transaction(() => {
       for (const stream of candidates) {
-        const step = indexStep(this.db, stream, this.now());
+        const step = indexStep(this.db, this.readers, stream, this.now());
         isDone.set(stream, step?.isDone ?? true);
         for (const passage of step?.passages ?? []) passages.push(passage);
         if (step) this.onChange(step.sessionId);
@@ -106,6 +113,12 @@ export class Background {
     }
     this.mayMerge ||= passages.length > 0;
     return true;
+  }
+
+  private takeOutdated(): boolean {
+    this.outdated &&= outdatedStream(this.db, this.outdated);
+    if (this.outdated) this.streams.add(this.outdated);
+    return this.outdated !== undefined;
   }
 
   private merge(): boolean {

@@ -1,79 +1,99 @@
 import type { Database } from "../../../base/database.ts";
-import type { LiveActivity } from "../../../protocol/views.ts";
-import type { Reading } from "../../../vendors/format.ts";
-import { FORMATS, readLine } from "../../../vendors/formats.ts";
-import type { VendorName } from "../../../vendors/names.ts";
+import { titleOf } from "../../../conversation/reader.ts";
+import { READER_VERSION } from "../../../conversation/state.ts";
 import { storable } from "../../requests.ts";
-import { activityAfter, activityAfterSubagent } from "../activity.ts";
-import type { Passage } from "../passages.ts";
-import { passagesOf } from "../passages.ts";
+import { type Passage, passagesOf } from "../passages.ts";
 import { TITLE_RANK } from "../store.ts";
 import { readChunk } from "./lines.ts";
+import { inPlaceOfStored, type NewPassage } from "./passages.ts";
+import { type OpenReader, type Readers, STREAM_ROWS, type StreamRow } from "./readers.ts";
+import { removeRevisions, saveRevisions } from "./revisions.ts";
 import { setTitle } from "./sessions.ts";
+import { refreshActivity } from "./status.ts";
 
 const STEP_BYTES = 24 * 1024;
-
-interface Progress {
-  session: number;
-  sessionId: string;
-  vendor: VendorName;
-  agentId: string;
-  title: string | null;
-  activity: LiveActivity;
-  activityLine: number;
-  indexedLine: number;
-  lastLine: number;
-}
 
 export interface IndexStep {
   sessionId: string;
   /** For the caller to save, in the same transaction. */
-  passages: Passage[];
+  passages: NewPassage[];
   isDone: boolean;
 }
 
 export function unindexedStreams(db: Database): number[] {
-  return db.all<{ id: number }>("SELECT id FROM streams WHERE indexed_line < last_line").map(({ id }) => id);
+  const sql = "SELECT id FROM streams WHERE indexed_line < last_line AND reader_version = ?";
+  return db.all<{ id: number }>(sql, READER_VERSION).map(({ id }) => id);
+}
+
+/** The latest stream below `before` that another version of the reader has read. */
+export function outdatedStream(db: Database, before: number): number | undefined {
+  const sql = "SELECT id FROM streams WHERE id < ? AND reader_version != ? ORDER BY id DESC LIMIT 1";
+  return db.get<{ id: number }>(sql, before, READER_VERSION)?.id;
+}
+
+export function isIndexed(db: Database, stream: number): boolean {
+  return !db.get(
+    "SELECT 1 FROM streams WHERE id = ? AND (indexed_line < last_line OR reader_version != ?)",
+    stream,
+    READER_VERSION,
+  );
 }
 
 /** Reads the next few lines of a stream for their passages, activity and title. Null if its session is deleted. */
-export function indexStep(db: Database, stream: number, now: number): IndexStep | null {
-  const progress = db.get<Progress>(
-    `SELECT session, sessions.id AS sessionId, vendor, agent_id AS agentId, title, activity,
-       activity_line AS activityLine, indexed_line AS indexedLine, last_line AS lastLine
-     FROM streams JOIN sessions ON key = session WHERE streams.id = ? AND sessions.id NOT NULL`,
-    stream,
+export function indexStep(db: Database, readers: Readers, id: number, now: number): IndexStep | null {
+  const stream = db.get<StreamRow>(`${STREAM_ROWS} AND streams.id = ?`, id);
+  if (!stream) return null;
+  const { sessionId, session, agentId, lastLine } = stream;
+  if (stream.readerVersion !== READER_VERSION) {
+    startAgain(db, readers, id);
+    return { sessionId, passages: [], isDone: false };
+  }
+  const open = readers.of(stream);
+  const { state } = open.reader;
+  const titleBefore = [state.givenTitle, state.turns[0], state.turns[1]];
+  const passages = readLines(db, stream, open, now);
+  db.run("UPDATE streams SET indexed_line = ? WHERE id = ?", open.line, id);
+  readers.saveIfDue(id, open);
+  const isRetitled = [state.givenTitle, state.turns[0], state.turns[1]].some(
+    (part, index) => part !== titleBefore[index],
   );
-  if (!progress) return null;
-  const readings = readChunk(db, stream, "after", progress.indexedLine, STEP_BYTES).map(({ number, body }) => ({
-    line: number,
-    ...readLine(FORMATS[progress.vendor], body.toString()),
-  }));
-  const passages = readings.flatMap(({ line, entries, timestamp }) => {
-    const place = { stream, line, timestamp: storable(timestamp ?? new Date(now).toISOString(), 40) };
-    return entries.flatMap((entry) => passagesOf(entry, place));
-  });
-  const indexedLine = readings.at(-1)?.line ?? progress.lastLine;
-  db.run("UPDATE streams SET indexed_line = ? WHERE id = ?", indexedLine, stream);
-  describeSession(db, progress, readings, passages);
-  return { sessionId: progress.sessionId, passages, isDone: indexedLine >= progress.lastLine };
+  if (agentId === "" && isRetitled)
+    setTitle(db, session, storable(titleOf(state)?.text ?? "", 200), TITLE_RANK.guessed);
+  const isDone = open.line >= lastLine;
+  if (isDone) refreshActivity(db, readers, session);
+  return { sessionId, passages, isDone };
 }
 
-function describeSession(
+function readLines(
   db: Database,
-  progress: Progress,
-  readings: (Reading & { line: number })[],
-  passages: Passage[],
-): void {
-  const isMain = progress.agentId === "";
-  const activity = readings
-    .filter(({ line }) => line > progress.activityLine)
-    .reduce(isMain ? activityAfter : activityAfterSubagent, progress.activity);
-  if (activity !== progress.activity) {
-    db.run("UPDATE sessions SET activity = ?, waiting_for = NULL WHERE key = ?", activity, progress.session);
+  { id, indexedLine, lastLine }: StreamRow,
+  open: OpenReader,
+  now: number,
+): NewPassage[] {
+  const lines = readChunk(db, id, "after", indexedLine, STEP_BYTES);
+  const byLine = new Map<number, Passage[]>();
+  // From here on the reader is ahead of what is committed.
+  open.line = lines.at(-1)?.number ?? lastLine;
+  for (const { number, body } of lines) {
+    const read = open.reader.read(body.toString(), number);
+    const timestamp = storable(read.timestamp ?? new Date(now).toISOString(), 40);
+    for (const { at, entries } of read.revised)
+      byLine.set(at, passagesOf({ entries, changes: [] }, { stream: id, line: at, timestamp }));
+    byLine.set(number, passagesOf(read, { stream: id, line: number, timestamp }));
+    saveRevisions(db, id, number, read);
+    open.unsavedBytes += body.length;
   }
-  const prompt = isMain && progress.title === null && passages.find(({ type }) => type === "user_prompt");
-  if (prompt) {
-    setTitle(db, progress.session, storable(prompt.content.trim().split("\n", 1)[0] ?? "", 80), TITLE_RANK.guessed);
-  }
+  const earlier = [...byLine].flatMap(([line, passages]) =>
+    line <= indexedLine ? inPlaceOfStored(db, id, line, line, passages) : [],
+  );
+  const latest = [...byLine].flatMap(([line, passages]) => (line > indexedLine ? passages : []));
+  return [...earlier, ...inPlaceOfStored(db, id, indexedLine < 0 ? -1 : indexedLine + 1, open.line, latest)];
+}
+
+/** Drops what another version of the reader made of a stream. Its passages are replaced as it is read. */
+function startAgain(db: Database, readers: Readers, stream: number): void {
+  removeRevisions(db, stream);
+  readers.forget(stream);
+  const sql = "UPDATE streams SET indexed_line = -1, revision = revision + 1, reader_version = ? WHERE id = ?";
+  db.run(sql, READER_VERSION, stream);
 }

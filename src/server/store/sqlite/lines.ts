@@ -1,10 +1,11 @@
 import type { Database } from "../../../base/database.ts";
+import { READER_VERSION } from "../../../conversation/state.ts";
 import { readGap } from "../../gaps.ts";
 import type { ReceivedBatch } from "../../requests.ts";
 import type { Direction, StoredLine, Stream } from "../store.ts";
 
 export function streamRow(db: Database, session: number, agentId: string | null): Stream | undefined {
-  const sql = "SELECT id, last_line AS lastLine FROM streams WHERE session = ? AND agent_id = ?";
+  const sql = "SELECT id, last_line AS lastLine, revision FROM streams WHERE session = ? AND agent_id = ?";
   return db.get<Stream>(sql, session, agentId ?? "");
 }
 
@@ -12,7 +13,8 @@ export function ensureStream(db: Database, session: number, agentId: string | nu
   const known = streamRow(db, session, agentId);
   if (known) return known;
   const afterLine = streamRow(db, session, null)?.lastLine ?? -1;
-  db.run("INSERT INTO streams (session, agent_id, after_line) VALUES (?, ?, ?)", session, agentId ?? "", afterLine);
+  const sql = "INSERT INTO streams (session, agent_id, after_line, reader_version) VALUES (?, ?, ?, ?)";
+  db.run(sql, session, agentId ?? "", afterLine, READER_VERSION);
   return streamRow(db, session, agentId) as Stream;
 }
 
@@ -32,7 +34,7 @@ export function appendLines(db: Database, stream: Stream, { lines, line_numbers 
     if (line === "") continue;
     db.run("INSERT INTO lines VALUES (?, ?, ?)", stream.id, number, Buffer.from(line));
     const gap = readGap(line);
-    if (gap) db.run("INSERT INTO gaps VALUES (?, ?, ?, ?)", stream.id, number, gap.cause, gap.bytes);
+    if (gap) db.run("INSERT OR IGNORE INTO gaps VALUES (?, ?, ?, ?)", stream.id, number, gap.cause, gap.bytes);
     stored++;
   }
   if (lastLine > stream.lastLine) {

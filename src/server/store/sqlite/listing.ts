@@ -41,7 +41,7 @@ export function listSessions(db: Database, { query, vendor, state, limit }: Filt
   return db
     .all<Standing & { key: number; names: string; changedAt: number }>(
       `SELECT key, sessions.id, is_open AS isOpen, seen_at AS seenAt, coalesce(closed_at, opened_at) AS changedAt,
-         concat_ws(' ', title, coalesce(repository, cwd), branch, user) AS names
+         concat_ws(' ', title, coalesce(repository, cwd), iif(repository_key LIKE 'local:%', cwd, NULL), branch, user) AS names
        FROM ${WITH_LATEST_RUN} WHERE sessions.id NOT NULL AND vendor = coalesce(?, vendor)
        ORDER BY is_open DESC, changedAt DESC, key DESC
        LIMIT coalesce(? + (SELECT count(*) FROM runs WHERE is_open), -1)`,
@@ -67,10 +67,12 @@ function isIdPrefix(query: string, id: string): boolean {
 }
 
 function viewOf(db: Database, session: number, presence: Presence): SessionView {
-  type Row = Omit<SessionView, "agent" | "status" | "lost"> & Standing & { vendor: VendorName; activity: LiveActivity };
-  const { id, isOpen, seenAt, ...row } = db.get<Row>(
+  type Row = Omit<SessionView, "agent" | "status" | "lost"> &
+    Standing & { vendor: VendorName; activity: LiveActivity; isUnsummarised: number };
+  const { id, isOpen, seenAt, isUnsummarised, ...row } = db.get<Row>(
     `SELECT sessions.id AS session_id, vendor, title, activity, waiting_for, end_reason, end_detail,
        (SELECT summary FROM runs WHERE session = key AND summary NOT NULL ORDER BY id DESC) AS summary,
+       runs.summary IS NULL AS isUnsummarised,
        repository, repository_key, branch, user, cwd, model,
        ${iso(STARTED_AT)} AS started_at, ${iso(ENDED_AT)} AS ended_at, ${iso("seen_at")} AS last_seen_at,
        (SELECT sum(line_count) FROM streams WHERE session = key) AS lines,
@@ -83,6 +85,7 @@ function viewOf(db: Database, session: number, presence: Presence): SessionView 
   const activity = state === "active" ? row.activity : null;
   return {
     ...row,
+    summary_from_earlier_run: row.summary !== null && Boolean(isUnsummarised),
     agent: FORMATS[row.vendor].displayName,
     status: isOpen ? "active" : "ended",
     lost: state === "lost",
@@ -91,7 +94,7 @@ function viewOf(db: Database, session: number, presence: Presence): SessionView 
   };
 }
 
-export function describeSession(db: Database, session: number, presence: Presence): SessionDetail {
+export function describeSession(db: Database, session: number, presence: Presence): Omit<SessionDetail, "digest"> {
   const view = viewOf(db, session, presence);
   const runs = db.all<RunView>(
     `SELECT ${iso(STARTED_AT)} AS started_at, source, ${iso(ENDED_AT)} AS ended_at, end_reason, end_detail,

@@ -1,6 +1,7 @@
 import type { Database } from "../../../base/database.ts";
 import { readChunk } from "./lines.ts";
 import { removeSomePassages } from "./passages.ts";
+import { removeRevisions } from "./revisions.ts";
 
 const STEP_BYTES = 256 * 1024;
 
@@ -31,6 +32,7 @@ function purgeSomeOfStream(db: Database, stream: number): void {
   if (removeSomePassages(db, stream)) return;
   const upTo = readChunk(db, stream, "after", -1, STEP_BYTES).at(-1)?.number ?? -1;
   if (db.run("DELETE FROM lines WHERE stream = ? AND number <= ?", stream, upTo) > 0) return;
+  removeRevisions(db, stream);
   db.run("DELETE FROM gaps WHERE stream = ?", stream);
   db.run("DELETE FROM streams WHERE id = ?", stream);
 }

@@ -4,7 +4,8 @@ import type { SessionEnd, SessionStart, WhatsDone } from "../../requests.ts";
 import { judgeStart, type RunTimes, runEndedAt } from "../run-rules.ts";
 import { ensureStream } from "./lines.ts";
 import { savePassages } from "./passages.ts";
-import { ensureSession, noteFacts, noteSeen, sessionRow, setActivity } from "./sessions.ts";
+import { ensureSession, noteFacts, noteSeen, sessionRow } from "./sessions.ts";
+import { recordCue, recordStatus } from "./status.ts";
 
 interface Run extends RunTimes {
   hasEnd: boolean;
@@ -45,7 +46,8 @@ export function recordStart(db: Database, start: SessionStart, vendor: VendorNam
   if (verdict === "open") {
     db.run("UPDATE runs SET is_open = 0 WHERE session = ? AND is_open", key);
     db.run("INSERT INTO runs (session, opened_at) VALUES (?, ?)", key, now);
-    setActivity(db, key, "idle", null);
+    db.run("UPDATE sessions SET activity = 'idle' WHERE key = ?", key);
+    recordCue(db, key, "resumed", null);
   }
   db.run(
     "UPDATE runs SET has_start = 1, started_at = ?, source = ? WHERE id = (SELECT max(id) FROM runs WHERE session = ?)",
@@ -78,6 +80,7 @@ export function recordEnd(db: Database, end: SessionEnd, vendor: VendorName, now
     end.end_detail || null,
     run.id,
   );
+  if (end.status) recordStatus(db, key, end.status);
   if (run.isOpen) {
     db.run("UPDATE streams SET is_stopped = 1 WHERE session = ? AND agent_id != ''", key);
     noteFacts(db, key, end);
@@ -95,6 +98,7 @@ export function recordSummary(db: Database, session: number, summary: WhatsDone,
     summary.model ?? null,
     run.id,
   );
+  if (summary.status) recordStatus(db, session, summary.status);
   savePassages(db, [
     {
       stream: ensureStream(db, session, null).id,

@@ -72,6 +72,33 @@ const VERSION_1 = `
 
 const VERSION_2 = `
   ALTER TABLE sessions ADD COLUMN repository_key TEXT;
+  ALTER TABLE sessions ADD COLUMN cue TEXT; -- the last hook that told of the turn
+  UPDATE sessions SET cue = CASE activity WHEN 'waiting' THEN 'asking' WHEN 'idle' THEN 'stopped' END;
+  ALTER TABLE runs ADD COLUMN status TEXT; -- what its watcher last told, as JSON
+  ALTER TABLE streams ADD COLUMN reader_version INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE streams ADD COLUMN revision INTEGER NOT NULL DEFAULT 0;
+
+  -- Like the passages, these three are the reader's, and are made again from the lines when its version changes.
+  CREATE TABLE readings (stream INTEGER PRIMARY KEY, line INTEGER NOT NULL, state TEXT NOT NULL);
+  CREATE TABLE revised (stream INTEGER NOT NULL, line INTEGER NOT NULL, entries TEXT NOT NULL, PRIMARY KEY (stream, line)) WITHOUT ROWID;
+  CREATE TABLE undone (stream INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, PRIMARY KEY (stream, first)) WITHOUT ROWID;
+
+  -- Reading again can add a passage between others, so the recap is in the order of lines. A summary has none.
+  ALTER TABLE passages ADD COLUMN after_line INTEGER;
+  UPDATE passages SET after_line = coalesce(
+    (SELECT max(line) FROM passages AS earlier WHERE earlier.stream = passages.stream AND earlier.id < passages.id), -1
+  ) WHERE line IS NULL;
+  DROP INDEX passages_of_stream;
+  CREATE INDEX passages_in_order ON passages (stream, coalesce(line, after_line));
+
+  -- A watcher also tells of gaps that have no line of their own, and so share a number.
+  ALTER TABLE gaps RENAME TO gaps_1;
+  CREATE TABLE gaps (
+    stream INTEGER NOT NULL, line INTEGER NOT NULL, cause TEXT NOT NULL, bytes INTEGER NOT NULL,
+    PRIMARY KEY (stream, line, cause)
+  ) WITHOUT ROWID;
+  INSERT INTO gaps SELECT * FROM gaps_1;
+  DROP TABLE gaps_1;
 `;
 
 export function openServerDatabase(path: string): Database {

@@ -1,5 +1,5 @@
 import type { Database } from "../../../base/database.ts";
-import type { LiveActivity } from "../../../protocol/views.ts";
+import { READER_VERSION } from "../../../conversation/state.ts";
 import { DEFAULT_VENDOR, type VendorName } from "../../../vendors/names.ts";
 import type { RepositoryFacts } from "../../requests.ts";
 import { identifyRepository } from "../repositories.ts";
@@ -30,7 +30,7 @@ export function ensureSession(db: Database, id: string, now: number, vendor?: Ve
   db.run("INSERT INTO sessions (id, vendor, seen_at) VALUES (?, ?, ?)", id, vendor ?? DEFAULT_VENDOR, now);
   const session = sessionRow(db, id) as SessionRow;
   db.run("INSERT INTO runs (session, opened_at) VALUES (?, ?)", session.key, now);
-  db.run("INSERT INTO streams (session, agent_id) VALUES (?, '')", session.key);
+  db.run("INSERT INTO streams (session, agent_id, reader_version) VALUES (?, '', ?)", session.key, READER_VERSION);
   return session;
 }
 
@@ -61,10 +61,4 @@ export function noteSeen(db: Database, id: string, now: number): void {
 export function setTitle(db: Database, session: number, title: string, rank: TitleRank): void {
   if (title.trim() === "") return;
   db.run("UPDATE sessions SET title = ?2, title_rank = ?3 WHERE key = ?1 AND title_rank <= ?3", session, title, rank);
-}
-
-/** What a hook says stands until a line that arrives after it says otherwise. */
-export function setActivity(db: Database, session: number, activity: LiveActivity, waitingFor: string | null): void {
-  db.run("UPDATE sessions SET activity = ?, waiting_for = ? WHERE key = ?", activity, waitingFor, session);
-  db.run("UPDATE streams SET activity_line = last_line WHERE session = ?", session);
 }

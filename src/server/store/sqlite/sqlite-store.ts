@@ -1,13 +1,15 @@
 import type { Database } from "../../../base/database.ts";
-import type { LiveActivity, RecapItem, SessionDetail, SessionView } from "../../../protocol/views.ts";
+import type { CueKind } from "../../../conversation/activity.ts";
+import type { RecapItem, SessionDetail, SessionView } from "../../../protocol/views.ts";
 import type { VendorName } from "../../../vendors/names.ts";
-import type { ReceivedBatch, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../../requests.ts";
+import type { ReceivedBatch, RunStatus, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../../requests.ts";
 import { recapItem } from "../passages.ts";
 import type {
   Direction,
   Filter,
   OpenStore,
   Presence,
+  Revisions,
   Store,
   StoredLine,
   StoreOptions,
@@ -15,13 +17,17 @@ import type {
   TitleRank,
 } from "../store.ts";
 import { Background } from "./background.ts";
+import { readDigest } from "./digest.ts";
 import { appendLines, describeSubagent, ensureStream, hasLines, readChunk, streamRow } from "./lines.ts";
 import { describeSession, listSessions } from "./listing.ts";
-import { passagesAfter } from "./passages.ts";
+import { recapAfter } from "./passages.ts";
 import { discardSession, sessionsSeenBefore } from "./purge.ts";
+import { Readers } from "./readers.ts";
+import { readRevisions } from "./revisions.ts";
 import { recordEnd, recordStart, recordSummary, wouldClose } from "./runs.ts";
 import { durably, openServerDatabase } from "./schema.ts";
-import { ensureSession, noteFacts, noteSeen, sessionRow, setActivity, setTitle } from "./sessions.ts";
+import { ensureSession, noteFacts, noteSeen, sessionRow, setTitle } from "./sessions.ts";
+import { recordCue, recordStatus, refreshActivity } from "./status.ts";
 
 /** A stream of small batches rewrites its session's row only this often. */
 const SEEN_EVERY_MS = 5000;
@@ -34,12 +40,14 @@ export function sqliteStore(path: string): OpenStore {
 
 class SqliteStore implements Store {
   private readonly background: Background;
+  private readonly readers: Readers;
 
   constructor(
     private readonly db: Database,
     private readonly options: StoreOptions,
   ) {
-    this.background = new Background(db, options.now, options.onChange, options.log);
+    this.readers = new Readers(db);
+    this.background = new Background(db, this.readers, options.now, options.onChange, options.log);
   }
 
   async recordStart(start: SessionStart, vendor: VendorName): Promise<void> {
@@ -64,8 +72,9 @@ class SqliteStore implements Store {
 
   async recordSubagent({ session_id: id, agent_id, agent_type }: SubagentEvent, isStopped: boolean): Promise<void> {
     this.change(id, (now) => {
-      const stream = ensureStream(this.db, ensureSession(this.db, id, now).key, agent_id);
-      describeSubagent(this.db, stream, agent_type || null, isStopped);
+      const { key } = ensureSession(this.db, id, now);
+      describeSubagent(this.db, ensureStream(this.db, key, agent_id), agent_type || null, isStopped);
+      refreshActivity(this.db, this.readers, key);
       noteSeen(this.db, id, now);
     });
   }
@@ -81,13 +90,20 @@ class SqliteStore implements Store {
     return true;
   }
 
-  async recordSignOfLife(id: string, activity?: LiveActivity | null, waitingFor?: string | null): Promise<void> {
+  async recordSignOfLife(id: string, cue?: CueKind | null, waitingFor?: string | null): Promise<void> {
     const session = sessionRow(this.db, id);
     if (!session) return;
     this.change(id, (now) => {
       noteSeen(this.db, id, now);
-      if (activity) setActivity(this.db, session.key, activity, waitingFor ?? null);
+      if (!cue) return;
+      recordCue(this.db, session.key, cue, waitingFor ?? null);
+      refreshActivity(this.db, this.readers, session.key);
     });
+  }
+
+  async recordStatus(id: string, status: RunStatus): Promise<void> {
+    const session = sessionRow(this.db, id);
+    if (session) this.change(id, () => recordStatus(this.db, session.key, status));
   }
 
   async recordWatched(ids: Iterable<string>): Promise<void> {
@@ -131,17 +147,21 @@ class SqliteStore implements Store {
     return hasLines(this.db, stream.id, way, line);
   }
 
+  async readRevisions(stream: Stream, first: number, last: number): Promise<Revisions> {
+    return readRevisions(this.db, stream.id, first, last);
+  }
+
   waitUntilIndexed(stream: Stream, waitMs: number): Promise<void> {
     return this.background.indexed(stream.id, waitMs);
   }
 
   async *readRecap(stream: Stream): AsyncIterable<RecapItem[]> {
-    for (let reached = 0; ; ) {
-      const passages = passagesAfter(this.db, stream.id, reached);
+    for (let reached = { place: -1, id: 0 }; ; ) {
+      const passages = recapAfter(this.db, stream.id, reached);
       const last = passages.at(-1);
       if (!last) return;
       yield passages.map(recapItem);
-      reached = last.id;
+      reached = last;
     }
   }
 
@@ -151,7 +171,10 @@ class SqliteStore implements Store {
 
   async describeSession(id: string, presence: Presence): Promise<SessionDetail | null> {
     const session = sessionRow(this.db, id);
-    return session ? describeSession(this.db, session.key, presence) : null;
+    const digest = session && (await readDigest(this.db, this.readers, this.background, session.key));
+    return digest && sessionRow(this.db, id)?.key === session.key
+      ? { ...describeSession(this.db, session.key, presence), digest }
+      : null;
   }
 
   async checkHealth(): Promise<void> {

@@ -1,9 +1,9 @@
+import { titleFrom } from "../../../conversation/title.ts";
 import { isSameProcess } from "../../../process/identity.ts";
 import { dropGoneHolders, holds, join } from "../holders.ts";
 import { type HookEvent, noteHook, openingOf, takeHook } from "../hook.ts";
 import type { Session, Step } from "../record.ts";
 import { closeRun, endUnrecorded, newSession, openNextRun, retitle } from "../run.ts";
-import { titleFrom } from "../titles.ts";
 import { cancelSleep, explainedEnd, leaveTo } from "./moves.ts";
 import { guestsOf, isManaged, type ManagedSession, type ManagedStep } from "./session.ts";
 
@@ -56,8 +56,8 @@ function takeOwnHook(step: ManagedStep, event: HookEvent): void {
   launch.astray = false;
   // An agent moves its transcript when the user moves the conversation to another folder.
   const hasMoved = managed.used && session.transcriptPath !== event.transcriptPath && report.kind !== "start";
-  if (hasMoved) managed.folder = report.cwd;
   noteHook(session.run.end ? { session, owed: [] } : step, event);
+  if (hasMoved) managed.folder = session.cwd;
   const title = "name" in report && report.name && !cause && !session.crossed ? titleFrom(report.name, "user") : null;
   if (title) retitle(step, title);
   if (report.kind === "end") launch.endReason = report.reason;

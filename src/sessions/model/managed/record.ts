@@ -10,7 +10,7 @@ export interface Managed {
   /** Listed only under `ls --all`. */
   draft: boolean;
   held: boolean;
-  /** Where the agent is launched. `cwd` also follows the agent's shell around. */
+  /** Where the agent is launched. */
   folder: string;
   /** The user's own arguments for the agent. */
   args: string[];

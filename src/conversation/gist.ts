@@ -1,0 +1,87 @@
+// A reply in a few sentences, chosen with no model.
+
+import { mask } from "../redaction/mask.ts";
+import { detached, oneLine, shortened } from "./excerpt.ts";
+
+const MAX_CHARS = 500;
+const OPENING_CHARS = 200;
+const MAX_SENTENCE_CHARS = 300;
+/** Of a huge reply, only this much of each end is looked at. */
+const END_CHARS = 8000;
+/** What is unfinished or risky tends to come late in a reply, and matters most to whoever picks the work up. */
+const CAVEAT =
+  /\b(not|never|cannot|unable|still|yet|remain(s|ing)?|left|until|before you|must|needs? to|warning|careful|caveat|note|todo|fail(s|ed|ing)?|untested|skipped|manually)\b|n['’]t\b/i;
+const CAUSE = /\b(root cause|the (cause|problem|bug|reason|fix) (is|was)|because|caused by)\b/i;
+
+/** A gist that is worked out when it is first read or saved. Most replies are superseded before that. */
+export class LazyGist {
+  private isReady = false;
+
+  constructor(private text: string) {
+    // It is not worth holding on to a huge one.
+    if (text.length > 2 * END_CHARS) this.toString();
+  }
+
+  toString(): string {
+    if (!this.isReady) [this.text, this.isReady] = [gistOf(this.text), true];
+    return this.text;
+  }
+
+  toJSON(): string {
+    return this.toString();
+  }
+}
+
+/** Its opening, then what it warns of, the cause that it names and its last sentence, as far as they fit. */
+export function gistOf(reply: string): string {
+  const masked = mask(reply);
+  const ends = masked.length > 2 * END_CHARS ? `${masked.slice(0, END_CHARS)}\n\n${masked.slice(-END_CHARS)}` : masked;
+  const sentences = sentencesOf(ends);
+  if (sentences.length === 0) return detached(shortened(oneLine(ends), MAX_CHARS));
+  const chosen = choose(sentences);
+  const parts = sentences.flatMap((sentence, at) => (chosen.has(at) ? sentence : chosen.has(at - 1) ? "…" : []));
+  return detached(parts.join(" "));
+}
+
+function choose(sentences: string[]): Set<number> {
+  const chosen = new Set<number>();
+  let used = 0;
+  const take = (at: number, room: number): boolean => {
+    const length = (sentences[at]?.length ?? room) + 1;
+    if (!chosen.has(at) && used + length <= room) used += chosen.add(at) && length;
+    return chosen.has(at);
+  };
+  take(0, MAX_CHARS);
+  for (let at = 1; take(at, OPENING_CHARS); ) at++;
+  for (const pattern of [CAVEAT, CAUSE]) {
+    for (let at = sentences.length - 1; at > 0; at--) if (pattern.test(sentences[at] ?? "")) take(at, MAX_CHARS);
+  }
+  take(sentences.length - 1, MAX_CHARS);
+  for (let at = 1; take(at, MAX_CHARS); ) at++;
+  return chosen;
+}
+
+/** The prose of some Markdown: no code blocks, tables, headings or marks. */
+function sentencesOf(markdown: string): string[] {
+  const blocks: string[] = [];
+  let isCode = false;
+  let isInParagraph = false;
+  for (const raw of markdown.split("\n")) {
+    const line = raw.trim();
+    const isFence = /^(```|~~~)/.test(line);
+    if (isFence) isCode = !isCode;
+    const isProse = !isCode && !isFence && !/^($|\||#+ |[-*_=]{3,}$)/.test(line);
+    const words = line.replace(/^([-*+>]|\d+[.)])\s+/, "");
+    if (isProse) blocks.push(isInParagraph && words === line ? `${blocks.pop()} ${words}` : words);
+    isInParagraph = isProse;
+  }
+  return blocks.flatMap((block, at) => {
+    const plain = oneLine(
+      block.replace(/\[([^[\]]{1,200})\]\([^()]{1,500}\)/g, "$1").replace(/`|\*\*(?=\w)|(?<=[\w.:`])\*\*/g, ""),
+    );
+    const ended = at < blocks.length - 1 && /[\p{L}\p{N})]$/u.test(plain) ? `${plain}.` : plain;
+    return ended
+      .split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.) |(?<=[。！？])/)
+      .flatMap((part) => shortened(part, MAX_SENTENCE_CHARS) || []);
+  });
+}

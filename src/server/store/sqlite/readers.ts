@@ -1,0 +1,97 @@
+import type { Database } from "../../../base/database.ts";
+import { attempt } from "../../../base/errors.ts";
+import { Reader } from "../../../conversation/reader.ts";
+import { type Conversation, READER_VERSION } from "../../../conversation/state.ts";
+import { FORMATS } from "../../../vendors/formats.ts";
+import type { VendorName } from "../../../vendors/names.ts";
+import { readChunk } from "./lines.ts";
+
+const MAX_IN_MEMORY = 512;
+/** A state is as large as many lines, so it is saved only now and then, and the lines since are read again. */
+const SAVE_EVERY_BYTES = 512 * 1024;
+const SAVE_AFTER_REPLAYING_BYTES = 64 * 1024;
+
+export interface StreamRow {
+  id: number;
+  session: number;
+  sessionId: string;
+  vendor: VendorName;
+  agentId: string;
+  /** Its last line when the session's last cue came. */
+  cueLine: number;
+  readerVersion: number;
+  indexedLine: number;
+  lastLine: number;
+}
+
+export const STREAM_ROWS = `SELECT streams.id, session, sessions.id AS sessionId, vendor, agent_id AS agentId,
+    activity_line AS cueLine, reader_version AS readerVersion, indexed_line AS indexedLine, last_line AS lastLine
+  FROM streams JOIN sessions ON key = session WHERE sessions.id NOT NULL`;
+
+export interface OpenReader {
+  reader: Reader;
+  vendor: VendorName;
+  /** The last line that it has read. */
+  line: number;
+  unsavedBytes: number;
+}
+
+/** Each stream's reader, as far as the stream is indexed. */
+export class Readers {
+  /** The least recently used first. */
+  private readonly open = new Map<number, OpenReader>();
+
+  constructor(private readonly db: Database) {}
+
+  /** One that is ahead was part of a transaction that failed. */
+  of(stream: StreamRow): OpenReader {
+    const known = this.open.get(stream.id);
+    const isInStep = known?.line === stream.indexedLine && known.vendor === stream.vendor;
+    const reader = isInStep ? known : this.load(stream);
+    this.open.delete(stream.id);
+    this.open.set(stream.id, reader);
+    for (const oldest of this.open.keys()) {
+      if (this.open.size <= MAX_IN_MEMORY) break;
+      this.open.delete(oldest);
+    }
+    return reader;
+  }
+
+  stateOf(stream: StreamRow): Conversation {
+    return this.of(stream.readerVersion === READER_VERSION ? stream : { ...stream, indexedLine: -1 }).reader.state;
+  }
+
+  saveIfDue(stream: number, open: OpenReader, dueBytes: number = SAVE_EVERY_BYTES): void {
+    if (open.unsavedBytes < dueBytes) return;
+    this.db.run(
+      "INSERT OR REPLACE INTO readings VALUES (?, ?, ?)",
+      stream,
+      open.line,
+      JSON.stringify(open.reader.state),
+    );
+    open.unsavedBytes = 0;
+  }
+
+  forget(stream: number): void {
+    this.open.delete(stream);
+  }
+
+  private load({ id, vendor, sessionId, agentId, indexedLine }: StreamRow): OpenReader {
+    const sql = "SELECT line, state FROM readings WHERE stream = ? AND line <= ?";
+    const saved = this.db.get<{ line: number; state: string }>(sql, id, indexedLine);
+    const reader = new Reader(FORMATS[vendor], agentId ? "" : sessionId, saved && JSON.parse(saved.state));
+    const open = { reader, vendor, line: saved?.line ?? -1, unsavedBytes: 0 };
+    while (open.line < indexedLine) {
+      const lines = readChunk(this.db, id, "after", open.line, SAVE_EVERY_BYTES).filter(
+        ({ number }) => number <= indexedLine,
+      );
+      for (const { number, body } of lines) {
+        reader.read(body.toString(), number);
+        open.unsavedBytes += body.length;
+      }
+      open.line = lines.at(-1)?.number ?? indexedLine;
+    }
+    attempt(() => this.saveIfDue(id, open, SAVE_AFTER_REPLAYING_BYTES), undefined);
+    return open;
+  }
+}
