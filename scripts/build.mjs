@@ -34,8 +34,8 @@ const builds = await Promise.all([
     external: ["@photostructure/sqlite", "bufferutil", "utf-8-validate"],
     define: { LASTWORD_VERSION: JSON.stringify(version) },
     loader: { ".jsonl": "text" },
-    minifyWhitespace: true,
-    minifySyntax: true,
+    // Every watcher keeps its bundle's source in memory.
+    minify: true,
     lineLimit: 400,
     plugins: [signalrWithoutRequire],
   }),

@@ -40,11 +40,13 @@ export function lineAt(number: number): string {
 }
 
 export function writeTranscript(path: string, lines: number): void {
-  // Beyond the first thousand, lines repeat: no watcher compares them, and a gigabyte is written in seconds.
+  // Beyond the first thousand, lines repeat under new ids, so that a gigabyte is written in seconds.
   const block = (first: number): string[] =>
     Array.from({ length: Math.min(lines, 1000) }, (_, index) => `${lineAt(first + index)}\n`);
   appendFileSync(path, block(0).join(""));
   const later = lines > 1000 ? block(1000) : [];
-  for (let written = 1000; written < lines; written += 1000)
-    appendFileSync(path, later.slice(0, lines - written).join(""));
+  for (let written = 1000; written < lines; written += 1000) {
+    const text = later.slice(0, lines - written).join("");
+    appendFileSync(path, text.replace(/"uuid":"\w{8}/g, `"uuid":"${String(written).padStart(8, "0")}`));
+  }
 }

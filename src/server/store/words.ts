@@ -39,6 +39,8 @@ const SEAM = String.raw`(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p
 const SEAMS = new RegExp(SEAM, "gu");
 /** A name, and in view what is joined to it, as in `InvoiceRepository.save`. */
 const NAME = /[\p{LC}\p{Nd}]+(?=((?:[^\s\p{L}\p{N}]{1,2}[\p{LC}\p{Nd}]{1,40}){0,2}))/gu;
+/** A quick test that passes over nearly all of prose. */
+const MAY_HAVE_SEAM = /.[A-Z\d]|\d.|[^ -~]/;
 const MAX_NAME_CHARS = 100;
 /** A word of the index that no query has, so that no phrase runs from one entry into the next. */
 const DIVIDER = " \ue000 ";
@@ -46,7 +48,11 @@ const DIVIDER = " \ue000 ";
 /** What the index gets for a text: its words, then each name again from each of its later parts. */
 export function indexable(text: string): string {
   const endings = new Set<string>();
-  for (const [name, joined] of text.normalize("NFKC").matchAll(NAME)) {
+  const candidates = text
+    .normalize("NFKC")
+    .split(/\s+/)
+    .filter((word) => MAY_HAVE_SEAM.test(word));
+  for (const [name, joined] of candidates.join(" ").matchAll(NAME)) {
     for (const seam of seamsOf(name)) endings.add(name.slice(seam) + joined);
   }
   return spaced([text, ...endings].join(DIVIDER));
