@@ -26,6 +26,8 @@ export function takeReading(step: Step, reading: Reading): void {
   state.time = Math.max(state.time, Date.parse(reading.timestamp ?? "") || 0);
   if (reading.role === "unknown" || (reading.role === "foreign" && state.phase === "none" && isWorthRecording(state)))
     state.unreadable++;
+  // If the model answers next, this was a prompt, and the answer is not to the one before.
+  if (reading.role === "unknown" && state.latest === "nothing") state.command = { text: "", at: step.at, start: {} };
   settleTitles(state, reading);
   state.has.mainChain ||= reading.role === "conversation" && !reading.isSidechain;
   if (reading.isSidechain && state.has.mainChain) takeSidechain(step, reading);

@@ -27,7 +27,8 @@ export function modelGoesOn(step: Step, output: "reply" | "call"): Turn {
     const isShell = command.text.startsWith("!");
     undo(step, abandonedTurn(state, command.start), command.at - 1);
     beginTurn(state, command.text, command.at, command.start, isShell ? "command" : undefined);
-    if (!isShell) step.revised.push({ at: command.at, entries: [{ kind: "prompt", text: command.text }] });
+    if (command.text && !isShell)
+      step.revised.push({ at: command.at, entries: [{ kind: "prompt", text: command.text }] });
   } else if (state.turns.length === 0) beginTurn(state, "", step.at, {});
   const turn = state.turns.at(-1) as Turn;
   reopenTurn(turn, state.phase === "open");
@@ -40,8 +41,10 @@ export function modelGoesOn(step: Step, output: "reply" | "call"): Turn {
 /** Work with no prompt, such as a compaction, can fail without harm to the turn before. */
 export function noteFailure(state: Conversation, ending: "interrupted" | "failed", cause: string): void {
   const turn = state.turns.at(-1);
-  // What had streamed when the user pressed Esc is written as a whole reply.
-  if (turn && ending === "interrupted" && state.beforeReply?.at === state.phaseAt) turn.ending = null;
+  // What had streamed when the user pressed Esc is written first, as a whole reply or as one that was abandoned.
+  const hasJustEnded =
+    state.beforeReply?.at === state.phaseAt || (turn?.ending === "cut_off" && state.phase === "closed");
+  if (turn && ending === "interrupted" && hasJustEnded) turn.ending = null;
   endTurn(state, ending, ending === "failed" ? maskedExcerpt(cause, MAX_CAUSE_CHARS) : undefined);
 }
 

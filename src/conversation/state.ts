@@ -65,7 +65,7 @@ export interface Conversation {
   /** The latest records that have ids. Apart, because ids are searched on every line. */
   seenIds: string[];
   seen: SeenRecord[];
-  /** A command that becomes a turn if the model answers it. */
+  /** A command, or with no text an unreadable line, that becomes a turn if the model answers it. */
   command: { text: string; at: Position; start: TurnStart } | null;
   /** The latest turn as it was before its last reply, which may turn out to be a compaction's summary. */
   beforeReply: { at: Position; length: number; mark: number; turn: Turn | null } | null;

@@ -1,6 +1,7 @@
 // The readings that every format is made of.
 
 import { type Fields, fields, list, text, textOf } from "../base/loose.ts";
+import { GAP_TYPE } from "../protocol/wire.ts";
 import type { Entry, Fact, FileChange, Reading, TodoChange } from "./format.ts";
 
 export function conversation(turn: Reading["turn"], entries: Entry[] = [], facts?: Fact[]): Reading {
@@ -19,7 +20,7 @@ export function unknown(): Reading {
 export function byShape(record: Fields, isAgentsOwn: boolean): Reading {
   const said = (holder: Fields): string => textOf(holder.content) || text(holder.text);
   const { message, role } = record;
-  if (said(fields(message)) || (role && said(record))) return unknown();
+  if (record.type === GAP_TYPE || said(fields(message)) || (role && said(record))) return unknown();
   if (isAgentsOwn) return bookkeeping();
   return said(record) || text(message) ? unknown() : { role: "foreign", turn: null, entries: [] };
 }
@@ -72,7 +73,8 @@ export function planOf(items: unknown, field: string): TodoChange {
 }
 
 export function count(value: unknown): number {
-  return Number.isSafeInteger(value) ? Math.max(0, value as number) : 0;
+  const number = typeof value === "string" ? Number(value) : value;
+  return Number.isSafeInteger(number) ? Math.max(0, number as number) : 0;
 }
 
 export function dated(reading: Reading, record: Fields): Reading {

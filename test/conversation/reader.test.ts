@@ -5,6 +5,7 @@ import { digestOf } from "../../src/conversation/digest.ts";
 import { readAlone, titleOf } from "../../src/conversation/reader.ts";
 import { summaryOf } from "../../src/conversation/summary.ts";
 import { isWorthRecording } from "../../src/conversation/threshold.ts";
+import { gapMarker } from "../../src/protocol/wire.ts";
 import { FORMATS } from "../../src/vendors/formats.ts";
 import { claude, codex, gemini } from "./records.ts";
 import { asText, digestFrom, ENDED, fold, SCENES } from "./support.ts";
@@ -335,6 +336,26 @@ test("whole records are read on a line with a torn one, and a torn one's parts a
   }
   expect(textsOn(`${one} ${two}${one}`)).toHaveLength(3);
   expect(textsOn(`{"type":"progress","data":${two}`)).toEqual([]);
+});
+
+test.each(['{"type":"user","message":{"content":"Tor', gapMarker("oversize", 2 ** 24)])(
+  "the answer to a prompt that was lost as %s is not the answer to the one before",
+  (lost) => {
+    expect(
+      digestFrom("claude", [claude.user("One"), claude.says("First"), lost, claude.says("Second")]).turns,
+    ).toMatchObject([
+      { prompt: "One", outcome: "First" },
+      { prompt: "", outcome: "Second" },
+    ]);
+  },
+);
+
+test("Esc is an interruption, whatever had streamed by then is written as", () => {
+  for (const model of ["claude-sonnet-4-5", "<synthetic>"]) {
+    const streamed = { type: "assistant", message: { model, content: "So far", stop_reason: "stop_sequence" } };
+    const lines = [claude.user("Go"), streamed, claude.user("[Request interrupted by user]")];
+    expect(digestFrom("claude", lines).ending?.kind).toBe("interrupted");
+  }
 });
 
 test("a title is taken only if it names this session, or a record of it", () => {
