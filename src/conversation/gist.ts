@@ -11,6 +11,7 @@ const END_CHARS = 8000;
 /** What is unfinished or risky tends to come late in a reply, and matters most to whoever picks the work up. */
 const CAVEAT =
   /\b(not|never|cannot|unable|still|yet|remain(s|ing)?|left|until|before you|must|needs? to|warning|careful|caveat|note|todo|fail(s|ed|ing)?|untested|skipped|manually)\b|n['’]t\b/i;
+const FENCE = /^(```|~~~)/;
 const CAUSE = /\b(root cause|the (cause|problem|bug|reason|fix) (is|was)|because|caused by)\b/i;
 
 /** A gist that is worked out when it is first read or saved. Most replies are superseded before that. */
@@ -66,10 +67,12 @@ function sentencesOf(markdown: string): string[] {
   const blocks: string[] = [];
   let isCode = false;
   let isInParagraph = false;
-  for (const raw of markdown.split("\n")) {
+  const lines = markdown.split("\n");
+  for (const [index, raw] of lines.entries()) {
     const line = raw.trim();
-    const isFence = /^(```|~~~)/.test(line);
+    const isFence = FENCE.test(line);
     if (isFence) isCode = !isCode;
+    if (isFence && isCode && blocks.at(-1)?.endsWith(":")) blocks.push(`${blocks.pop()} ${inlineCode(lines, index)}`);
     const isProse = !isCode && !isFence && !/^($|\||#+ |[-*_=]{3,}$)/.test(line);
     const words = line.replace(/^([-*+>]|\d+[.)])\s+/, "");
     if (isProse) blocks.push(isInParagraph && words === line ? `${blocks.pop()} ${words}` : words);
@@ -84,4 +87,10 @@ function sentencesOf(markdown: string): string[] {
       .split(/(?<=[.!?])(?<!\b(?:e\.g|i\.e|vs)\.) |(?<=[。！？])/)
       .flatMap((part) => shortened(part, MAX_SENTENCE_CHARS) || []);
   });
+}
+
+/** For a sentence that leads up to a block of code, which it would otherwise seem to lead past. */
+function inlineCode(lines: string[], fence: number): string {
+  const isOneLine = FENCE.test(lines[fence + 2]?.trim() ?? "");
+  return `${isOneLine ? shortened(lines[fence + 1]?.trim() ?? "", 80).replace(/[.;]$/, "") : "[code]"}.`;
 }

@@ -122,7 +122,7 @@ export interface SessionDetail extends SessionView {
 export type ItemContent =
   | { kind: "prompt" | "reply" | "command" | "answer" | "notice" | "unrecognised"; text: string }
   | { kind: "context"; label: string; text: string }
-  | { kind: "tool_call"; call_id: string; name: string; text: string }
+  | { kind: "tool_call"; call_id: string; name: string; subject: string | null; text: string }
   | { kind: "tool_result"; call_id: string; text: string; is_error: boolean; agent_id: string | null }
   | { kind: "gap"; text: string; bytes: number };
 

@@ -10,6 +10,7 @@ const CHUNK_BYTES = 256 * 1024;
 /** A page stops here even if it is empty, so that a long run of bookkeeping costs a bounded time. */
 const MAX_CHUNKS = 64;
 const MAX_MESSAGE_CHARS = 50_000;
+const MAX_SUBJECT_CHARS = 300;
 const MAX_FOLDED_CHARS = 10_000;
 
 /** One page of readable items, starting next to `line`. Its cost does not depend on the transcript's length. */
@@ -90,7 +91,13 @@ function contentOf(entry: Entry): ItemContent {
     case "context":
       return { kind: entry.kind, label: entry.label, text: entry.text };
     case "tool_call":
-      return { kind: entry.kind, call_id: entry.callId, name: entry.name, text: legible(entry.input) };
+      return {
+        kind: entry.kind,
+        call_id: entry.callId,
+        name: entry.name,
+        subject: entry.subject?.slice(0, MAX_SUBJECT_CHARS).toWellFormed() || null,
+        text: legible(entry.input),
+      };
     case "tool_result": {
       const { kind, callId, text, isError, agentId = null } = entry;
       return { kind, call_id: callId, text, is_error: isError, agent_id: agentId };

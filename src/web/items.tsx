@@ -49,7 +49,7 @@ export function Item({ item, result, asker, agent }: Props): JSX.Element {
         <Fold
           kind={result?.is_error ? "failed" : "tool"}
           name={item.name}
-          hint={hintOf(item.text)}
+          hint={item.subject ?? hintOf(item.text)}
           note={noteOf(result)}
         >
           <Listing label="Input" item={item} />
@@ -78,7 +78,7 @@ function noteOf(result: ToolResult | undefined): string {
   return !result ? "no result" : result.is_error ? "failed" : "";
 }
 
-/** A call's first argument says most about it: the command, the path or the pattern. */
+/** Of a call with no command or path, the first argument says most. */
 function hintOf(input: string): string {
   const [firstLine = ""] = input
     .slice(0, 300)

@@ -70,6 +70,9 @@ test("a long reply keeps its opening, its cause and its warning, and loses its c
     /^The login works again\. .* … The root cause was a unit mix-up\. … The migration has not been run\./,
   );
   expect([gist.includes("const"), gist.length < 520]).toEqual([false, true]);
+  expect(gistOf("Run:\n```sh\nmake all\n```\nIt does:\n```\na\nb\n```\nThat is all")).toBe(
+    "Run: make all. It does: [code]. That is all",
+  );
   expect(gistOf("```\nonly code\n```")).toContain("only code");
 });
 

@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import type { Page } from "playwright-core";
 import { expect } from "vitest";
 import { gapMarker } from "../../src/protocol/wire.ts";
+import { linesIn } from "../conversation/support.ts";
 import { ID, linesOf, prompt, reply, toolCall, toolResult } from "../server/support.ts";
 import { until } from "../support/until.ts";
 import { signIn, test } from "./support.ts";
@@ -142,4 +143,18 @@ test("markup stays text everywhere, and nothing overflows a phone in either them
   const policy = (await api.fetch("/")).headers.get("Content-Security-Policy");
   expect(policy).toMatch(/^default-src 'none'; script-src 'self';/);
   expect(policy).not.toContain("unsafe");
+});
+
+test("a rewind marks what is already shown, and context is folded away from the prompt", async ({ api, page }) => {
+  const [dropped, said, ...rest] = linesIn("cases", "rewind-claude-first.jsonl");
+  await api.send([dropped, said]);
+  await signIn(page, api, SESSION);
+  await page.locator(".message", { hasText: "Dropped it." }).waitFor();
+  await api.send([...rest, prompt("<ide_selection>Lines 1 to 4</ide_selection>Explain these")], 2);
+  await page.locator(".undone", { hasText: "Dropped it." }).waitFor();
+  await page.locator("summary", { hasText: "Editor selection Lines 1 to 4" }).waitFor();
+  expect(await page.locator("li:not(.undone) .prompt .verbatim").allInnerTexts()).toEqual([
+    "Archive the invoices table",
+    "Explain these",
+  ]);
 });

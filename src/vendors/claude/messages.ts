@@ -11,6 +11,7 @@ const RELAYED = /^(?:.{0,200}\n+)?<((?!command-)[a-z-]+-(?:message|notification)
 /** Older versions wrote these with neither a tag nor a flag. */
 const UNTAGGED =
   /^(Caveat: The messages below were generated|This session is being continued from a previous conversation|\w+ hook feedback:)/;
+const PLUMBING = /<(task-id|tool-use-id|output-file)>[^<]*<\/\1>\s*/g;
 const GOAL = /^\/goal (?!(clear|stop|off|reset|none|cancel)$)/;
 
 export function ofUser(record: Fields): Reading {
@@ -27,7 +28,7 @@ export function ofUser(record: Fields): Reading {
   if (relayed)
     return conversation(
       "open",
-      contextOf(relayed, said),
+      contextOf(relayed, said.replace(PLUMBING, "")),
       isUnnamed ? [{ kind: "task_ended", id: null }] : endsIn(said),
     );
   if (record.isMeta === true || (!isHuman && UNTAGGED.test(said))) return bookkeeping();
