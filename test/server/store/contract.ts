@@ -162,6 +162,15 @@ export function describeStore(name: string, storeIn: (box: Sandbox) => OpenStore
       expect(await subject.session()).toMatchObject({ gaps: 1, digest: { uncommitted: ["late"] } });
     });
 
+    test("an end with no status leaves nothing of the last live one in the digest", async ({ subject }) => {
+      const worktree = { git: "asked" as const, commits: [], uncommitted: ["early"], uncommitted_count: 1 };
+      await subject.start(1);
+      await subject.store.recordStatus(ID, { started_at: 1, activity: "waiting", hint: "waiting", worktree });
+      await subject.send([prompt("Go"), reply("Done")]);
+      await subject.end(2);
+      expect((await subject.session()).digest).toMatchObject({ ending: { kind: "finished" }, git: "unknown" });
+    });
+
     test("a summary is marked once a later run has begun", async ({ subject }) => {
       const isEarlier = async () => (await subject.session()).summary_from_earlier_run;
       await subject.start(1);

@@ -57,3 +57,13 @@ test("a long session goes on from its saved state, and not from its first line",
   await api.server.close();
   expect(withDatabase(box, (db) => db.all("SELECT stream FROM readings"))).toEqual([]);
 });
+
+test("lines whose indexing was rolled back count once", async ({ api, box, expect }) => {
+  withDatabase(box, (db) =>
+    db.exec("CREATE TRIGGER full BEFORE INSERT ON passages BEGIN SELECT RAISE(ABORT, 'full'); END"),
+  );
+  await api.send([prompt("One"), reply("Done")]);
+  expect((await api.fetch(`/api/sessions/${ID}`)).ok).toBe(false);
+  withDatabase(box, (db) => db.exec("DROP TRIGGER full"));
+  expect((await api.session()).digest.turns).toMatchObject([{ prompt: "One", outcome: "Done" }]);
+});
