@@ -82,7 +82,7 @@ describe.each(AGENT_NAMES)("%s", (name) => {
     // Claude Code fires an end hook on a hangup, and Codex does not. Gemini's hook races its own death.
     const hangup = { claude: /^other$/, codex: /^parent_exited$/, gemini: /^(exit|parent_exited)$/ }[name];
     expect(endsOf(resumed)).toEqual(["parent_exited", expect.stringMatching(hangup)]);
-    expect(resumed.summary).toMatch(/Last said: Mock reply to: .*back again/);
+    expect(resumed.summary).toMatch(/\d\. back again → Mock reply to: .*back again/);
     await expectAllWhole(box);
   });
 
@@ -116,7 +116,7 @@ describe.each(AGENT_NAMES)("%s", (name) => {
 
     const [session, ...others] = await settled(box);
     expect([endsOf(session), others]).toEqual([[name === "gemini" ? "exit" : "other"], []]);
-    const request = model.asks.findLast(({ prompt }) => prompt?.includes("User: one shot"));
+    const request = model.asks.findLast(({ prompt }) => prompt?.includes("Asked: one shot"));
     expect(session.summary).toBe(replyTo(request?.prompt ?? "no summary was asked for"));
     expect(await box.json(["ls"])).toEqual([]);
     await expectWhole(box, session.session_id, fileOf(box, name, session.session_id));

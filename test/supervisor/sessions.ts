@@ -60,7 +60,9 @@ export class Sessions {
     const { vendor, transcriptPath } = this.record(name);
     const entries = [...linesOf(transcriptPath ?? "")].flatMap((line) => readAlone(VENDORS[vendor], line).entries);
     const latest = new Map(
-      entries.filter((entry) => entry.kind === kind).map((entry, index) => [entry.key ?? index, entry]),
+      entries
+        .filter((entry) => entry.kind === kind && entry.form !== "copy")
+        .map((entry, index) => [entry.key ?? index, entry]),
     );
     return [...latest.values()].map((entry) => ("text" in entry ? entry.text : ""));
   }
