@@ -19,8 +19,16 @@ export default defineConfig({
         test: {
           name: "core",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/agents/**"],
+          exclude: ["test/agents/**", "**/*.slow.test.ts"],
           testTimeout: 90_000,
+          hookTimeout: 90_000,
+        },
+      },
+      {
+        test: {
+          name: "slow",
+          include: ["test/**/*.slow.test.ts"],
+          testTimeout: 120_000,
           hookTimeout: 90_000,
         },
       },

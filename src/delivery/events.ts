@@ -47,11 +47,12 @@ export function callFor(
         repository: repository ?? undefined,
       });
     case "end": {
-      const { reason, endedAt, detail } = event.end;
+      const { reason, endedAt, detail, diedOf } = event.end;
       const body = {
         reason,
         ended_at: iso(endedAt),
         end_detail: detail ?? undefined,
+        end_cause: diedOf,
         repository: repository ?? undefined,
         status: status ?? undefined,
       };

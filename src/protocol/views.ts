@@ -83,6 +83,11 @@ export const ENDING_HINTS = ["waiting", "unwritten", "finished", "interrupted"] 
 
 export type EndingHint = (typeof ENDING_HINTS)[number];
 
+/** Why an agent died or was made to quit. One is named only on evidence. */
+export const DEATH_CAUSES = ["terminal_closed", "out_of_memory", "reboot", "container_stopped"] as const;
+
+export type DeathCause = (typeof DEATH_CAUSES)[number];
+
 /** What git said of a session's worktree. */
 export interface Worktree {
   /** `later`: asked well after the session ended. `none`: it is not in a repository. */

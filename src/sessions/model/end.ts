@@ -1,4 +1,4 @@
-import type { Ending, EndingHint } from "../../protocol/views.ts";
+import type { DeathCause, Ending, EndingHint } from "../../protocol/views.ts";
 
 export type EndCause = "hook" | "agent_gone" | "reboot" | "idle" | "server" | "lastword";
 
@@ -8,6 +8,8 @@ export interface End {
   reason: string;
   /** Why, where `reason` is `other` for want of a better word. */
   detail: string | null;
+  /** `end_cause` on the wire and in JSON output. */
+  diedOf?: DeathCause;
   /** Part of the end's identity on the server, so it never changes. */
   endedAt: number;
   /** The last writes are in, and what the run owes is in the outbox. */
@@ -29,6 +31,7 @@ export interface ProposedEnd {
   cause: EndCause;
   reason: string;
   detail?: string;
+  diedOf?: DeathCause;
 }
 
 export const PARENT_EXITED = "parent_exited";

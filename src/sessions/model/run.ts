@@ -100,10 +100,11 @@ export function announce(step: Step): void {
 }
 
 /** The first cause wins. A managed session's state is left to its own transitions. */
-export function closeRun({ session }: Step, { at, cause, reason, detail }: ProposedEnd): void {
+export function closeRun({ session }: Step, { at, cause, reason, detail, diedOf }: ProposedEnd): void {
   const { run } = session;
   if (run.end) return;
   run.end = { cause, reason, detail: detail ?? null, endedAt: Math.max(at, run.startedAt + 1), settled: false };
+  if (diedOf) run.end.diedOf = diedOf;
   if (!session.managed) session.state = "ended";
 }
 
