@@ -2,12 +2,13 @@ import { mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { Failure, messageOf } from "./errors.ts";
+import { PLATFORM } from "./platform.ts";
 
 /** The folder that holds all of lastword's state. */
 export function homeFolder(env: NodeJS.ProcessEnv = process.env): string {
   if (env.LASTWORD_HOME) return resolve(env.LASTWORD_HOME);
-  if (process.platform === "darwin") return join(homedir(), "Library", "Application Support", "lastword");
-  if (process.platform === "win32") return join(env.LOCALAPPDATA ?? join(homedir(), "AppData", "Local"), "lastword");
+  if (PLATFORM === "darwin") return join(homedir(), "Library", "Application Support", "lastword");
+  if (PLATFORM === "win32") return join(env.LOCALAPPDATA ?? join(homedir(), "AppData", "Local"), "lastword");
   const stateHome = env.XDG_STATE_HOME;
   return join(stateHome && isAbsolute(stateHome) ? stateHome : join(homedir(), ".local", "state"), "lastword");
 }

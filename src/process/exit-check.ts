@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from "node:fs";
+import { procPath } from "../base/platform.ts";
 import type { Identity } from "./identity.ts";
 import { poll } from "./probe.ts";
 
@@ -37,7 +38,7 @@ export class ExitCheck {
 
 function openStat(identity: Identity): number | null {
   try {
-    const fd = openSync(`/proc/${identity.pid}/stat`, "r");
+    const fd = openSync(procPath(`${identity.pid}/stat`), "r");
     if (poll(identity) === "alive") return fd;
     closeSync(fd);
   } catch {

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 import { hostname } from "node:os";
 import { attempt } from "../base/errors.ts";
+import { procPath } from "../base/platform.ts";
 import { isCertainlyAbsent, type Lookup, type ProcessRow, type ProcessTable } from "./table.ts";
 
 /** Parses /proc/PID/stat. The name may hold spaces and brackets, so fields are counted from the last bracket. */
@@ -25,7 +26,7 @@ const scratch = Buffer.allocUnsafeSlow(1024);
 
 function lookup(pid: number): Lookup {
   try {
-    const fd = openSync(`/proc/${pid}/stat`, "r");
+    const fd = openSync(procPath(`${pid}/stat`), "r");
     try {
       return parseProcStat(scratch.toString("utf8", 0, readSync(fd, scratch, 0, scratch.length, 0))) ?? "unknown";
     } finally {
@@ -43,14 +44,17 @@ export const linuxTable: ProcessTable = {
   isCheap: true,
   realm: () => ({
     host: readText("/etc/machine-id").trim() || hostname(),
-    boot: readText("/proc/sys/kernel/random/boot_id").trim(),
-    namespace: attempt(() => readlinkSync("/proc/self/ns/pid"), ""),
+    boot: readText(procPath("sys/kernel/random/boot_id")).trim(),
+    namespace: attempt(() => readlinkSync(procPath("self/ns/pid")), ""),
   }),
   lookup,
   all: () =>
-    readdirSync("/proc")
+    readdirSync(procPath(""))
       .filter((name) => /^\d+$/.test(name))
       .map((name) => lookup(Number(name)))
       .filter((row) => typeof row !== "string"),
-  commandLine: (pid) => readText(`/proc/${pid}/cmdline`).split("\0").filter(Boolean),
+  commandLine: (pid) =>
+    readText(procPath(`${pid}/cmdline`))
+      .split("\0")
+      .filter(Boolean),
 };

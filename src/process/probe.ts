@@ -1,3 +1,4 @@
+import { PLATFORM } from "../base/platform.ts";
 import type { Identity, Liveness } from "./identity.ts";
 import { ALREADY_GONE, judge } from "./identity.ts";
 import { linuxTable } from "./linux.ts";
@@ -8,7 +9,7 @@ import { isCertainlyAbsent } from "./table.ts";
 const CONFIRM_EVERY_MS = 10_000;
 
 export const processTable: ProcessTable =
-  process.platform === "linux" ? linuxTable : process.platform === "win32" ? windowsTable : macTable;
+  PLATFORM === "linux" ? linuxTable : PLATFORM === "win32" ? windowsTable : macTable;
 
 let realm: Realm | undefined;
 let self: Identity | undefined;

@@ -1,5 +1,6 @@
 import { closeSync, readdirSync, readFileSync, realpathSync } from "node:fs";
 import { ensureFolder } from "../base/home.ts";
+import { PLATFORM, procPath } from "../base/platform.ts";
 
 export interface SpawnOptions {
   env?: NodeJS.ProcessEnv;
@@ -40,11 +41,11 @@ const O_CLOEXEC = 0o2000000;
 
 /** Node marks only low inherited descriptors close-on-exec. An agent that reads a higher one would wait for our child. */
 function closeInheritedDescriptors(): void {
-  if (process.platform !== "linux") return;
-  for (const fd of readdirSync("/proc/self/fd").map(Number)) {
+  if (PLATFORM !== "linux") return;
+  for (const fd of readdirSync(procPath("self/fd")).map(Number)) {
     if (fd < FIRST_UNGUARDED_FD) continue;
     try {
-      const flags = /flags:\s*(\d+)/.exec(readFileSync(`/proc/self/fdinfo/${fd}`, "latin1"))?.[1];
+      const flags = /flags:\s*(\d+)/.exec(readFileSync(procPath(`self/fdinfo/${fd}`), "latin1"))?.[1];
       if (flags && !(Number.parseInt(flags, 8) & O_CLOEXEC)) closeSync(fd);
     } catch {
       // The listing's own descriptor is closed by now.

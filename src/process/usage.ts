@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { PLATFORM } from "../base/platform.ts";
 
 export interface Usage {
   cpuPercent: number;
@@ -16,7 +17,7 @@ export async function usageOf(pids: number[]): Promise<Map<number, Usage>> {
   if (pids.length === 0) return usages;
   const { default: pidusage } = await import("pidusage");
   const readings = [...new Set(pids)].map(async (pid) => {
-    const { cpu, memory } = await pidusage(pid);
+    const { cpu, memory } = await pidusage(pid, { usePs: PLATFORM !== "linux" });
     usages.set(pid, { cpuPercent: Number.isFinite(cpu) ? Math.round(cpu * 10) / 10 : 0, memoryBytes: memory });
   });
   await Promise.race([Promise.allSettled(readings), sleep(TIMEOUT_MS, undefined, { ref: false })]);

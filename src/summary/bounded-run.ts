@@ -1,4 +1,5 @@
 import { attempt } from "../base/errors.ts";
+import { PLATFORM } from "../base/platform.ts";
 
 export interface RunOptions {
   cwd: string;
@@ -56,5 +57,5 @@ export async function runBounded(command: string[], { timeoutMs, ...options }: R
 
 /** Safe at the moment of the leader's exit: a group's id is not given out again while it has a member. */
 function killGroup(leader: number | undefined): void {
-  if (leader && process.platform !== "win32") attempt(() => process.kill(-leader, "SIGKILL"), false);
+  if (leader && PLATFORM !== "win32") attempt(() => process.kill(-leader, "SIGKILL"), false);
 }

@@ -1,4 +1,5 @@
 import { homedir } from "node:os";
+import { PLATFORM } from "../base/platform.ts";
 
 /** What agents tell their hooks and tools about one session. Logins and settings share the prefixes, and must stay. */
 const SESSION_VARIABLE =
@@ -10,5 +11,5 @@ export function withoutSessionVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessE
 }
 
 export function userHome(env: NodeJS.ProcessEnv): string {
-  return (process.platform === "win32" ? env.USERPROFILE : env.HOME) || homedir();
+  return (PLATFORM === "win32" ? env.USERPROFILE : env.HOME) || homedir();
 }

@@ -2,6 +2,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { isFile, namesIn } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { type Fields, fields, text } from "../../base/loose.ts";
+import { PLATFORM } from "../../base/platform.ts";
 import { environmentOf } from "../../process/details.ts";
 import type { Identity } from "../../process/identity.ts";
 import { processTable } from "../../process/probe.ts";
@@ -91,7 +92,7 @@ export function reportedActivity({ id, transcriptPath }: Conversation, agent: Id
 function registryEntry(folder: string, { pid, start }: Pick<Identity, "pid" | "start">): Fields {
   const entry = fields(parseJson(excerpt(join(folder, "sessions", `${pid}.json`), "start")));
   // Only on Linux is its start token known to be spelt as ours is.
-  const isComparable = process.platform === "linux" && entry.procStart !== undefined;
+  const isComparable = PLATFORM === "linux" && entry.procStart !== undefined;
   return isComparable && spelt(entry.procStart) !== start ? {} : entry;
 }
 
