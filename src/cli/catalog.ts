@@ -8,6 +8,7 @@ export const COMMANDS = {
   show: "Show one session: its state and why, its receipt and its summary",
   logs: "Print the log of a session's watcher",
   open: "Open the dashboard",
+  exec: "Run a command, and wait until its sessions are on the server (containers, CI)",
   run: "Launch an agent as a managed session",
   attach: "Attach this terminal to a managed session, waking it if need be",
   send: "Send a message to a managed session, waking it if need be",

@@ -1,7 +1,10 @@
+import { attempt } from "../base/errors.ts";
 import { type Fields, fields } from "../base/loose.ts";
 import { Refused, Unavailable } from "../client/errors.ts";
 import type { Call } from "../client/http.ts";
 import type { Server } from "../client/server.ts";
+import { loadSettings } from "../config/settings-file.ts";
+import { renewSecondsOf } from "../config/terms.ts";
 import type { Repository, Status } from "../protocol/wire.ts";
 import type { Owed, Session } from "../sessions/model/record.ts";
 
@@ -26,7 +29,7 @@ const iso = (time: number): string => new Date(time).toISOString();
 
 /** The request for an outbox event. The vendor comes from the whitelist, so it is safe in a path. */
 export function callFor(
-  { id, vendor }: Pick<Session, "id" | "vendor">,
+  { id, vendor, excluded }: Pick<Session, "id" | "vendor" | "excluded">,
   event: Owed,
   repository: Repository | null,
   status: Status | null = null,
@@ -38,6 +41,9 @@ export function callFor(
   });
   const hook = (path: string, name: string, body: object): Call & { body: object } =>
     post(path, { transcript_path: event.transcriptPath, cwd: event.cwd, hook_event_name: name, ...body });
+  // Otherwise the server writes the summary that does not come.
+  const summary = (): "off" | undefined =>
+    excluded || attempt(() => loadSettings()["summary.mode"] === "off", false) ? "off" : undefined;
   switch (event.kind) {
     case "start":
       return hook(`/hooks/session-start/${vendor}`, "SessionStart", {
@@ -45,6 +51,9 @@ export function callFor(
         started_at: iso(event.startedAt),
         model: event.model ?? undefined,
         repository: repository ?? undefined,
+        lease_seconds: event.leaseSeconds,
+        renew_seconds: event.leaseSeconds && renewSecondsOf(event.leaseSeconds),
+        summary: summary(),
       });
     case "end": {
       const { reason, endedAt, detail, diedOf } = event.end;
@@ -55,6 +64,7 @@ export function callFor(
         end_cause: diedOf,
         repository: repository ?? undefined,
         status: status ?? undefined,
+        summary: summary(),
       };
       return { ...hook(`/hooks/session-end/${vendor}`, "session_end", body), timeoutMs: END_TIMEOUT_MS };
     }

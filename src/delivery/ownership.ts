@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
 import { isBusy } from "../base/database-errors.ts";
+import { holdPresence } from "../process/presence.ts";
 import { ownIdentity } from "../process/probe.ts";
 import { hasOtherOwner } from "../sessions/inspect/ownership.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
@@ -37,6 +38,7 @@ export class Ownership {
   /** Returns whether this process is the owner now. `mayTake` is asked in the same transaction. */
   tryTake(mayTake: () => boolean): boolean {
     const { db, sessionId } = this;
+    holdPresence(ownIdentity());
     this.epoch = db.transaction(() =>
       mayTake() && !hasOtherOwner(db, sessionId) ? setOwner(db, sessionId, ownIdentity()) : null,
     );

@@ -39,6 +39,10 @@ export class RunStreams {
     this.context = context;
   }
 
+  get isLinked(): boolean {
+    return this.streams.get(MAIN_STREAM)?.channel.isConnected ?? false;
+  }
+
   stream(session: Session, agentId: string): Stream {
     const stream = this.streams.get(agentId) ?? this.open(session, agentId);
     this.streams.set(agentId, stream);

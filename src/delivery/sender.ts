@@ -10,7 +10,7 @@ import { followMove } from "../sessions/inspect/moved.ts";
 import { isWatcher, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Drain, Owed, Session, Subagent } from "../sessions/model/record.ts";
 import { NOTHING_MORE } from "../sessions/model/run.ts";
-import { setFact, takesStatus } from "../sessions/store/facts.ts";
+import { noteWhatIsTaken } from "../sessions/store/facts.ts";
 import { failureOf, setFailure } from "../sessions/store/failures.ts";
 import { acknowledge, addStrike, type OutboxEntry, pendingOf, setAside } from "../sessions/store/outbox.ts";
 import { apply, getSession } from "../sessions/store/sessions.ts";
@@ -84,6 +84,10 @@ export class Sender {
     if (failure) setFailure(db, this.sessionId, null);
     if (this.current && ownership.isHeld)
       await this.status.tellLive(this.current, this.options.watcher?.status() ?? null);
+  }
+
+  get isLinked(): boolean {
+    return this.current?.isLinked ?? false;
   }
 
   /** Whether the hub is due another try, after a spell on HTTP. */
@@ -200,9 +204,7 @@ export class Sender {
     const wantsSummary = event.kind === "end" && answer.generate_whats_done === true && !session.excluded;
     await ownership.commit(() => {
       acknowledge(db, seq);
-      const takes = answer.takes_status === true;
-      if (event.kind === "start" && takes !== takesStatus(db, server.name))
-        setFact(db, `takes status:${server.name}`, takes);
+      if (event.kind === "start") noteWhatIsTaken(db, server.name, answer);
       if (wantsSummary) addSummaryJob(db, session.id, event);
     }, signal);
     if (!isSilent && (event.kind === "start" || event.kind === "end"))

@@ -5,10 +5,13 @@ import { rememberToken } from "../client/tokens.ts";
 import { whyUnrecorded } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
-import { identify, lineage, probe } from "../process/probe.ts";
+import { termsOf } from "../config/terms.ts";
+import { environmentOf } from "../process/details.ts";
+import { identify, lineage, probe, processTable } from "../process/probe.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
 import type { HookReport, Vendor } from "../vendors/vendor.ts";
+import { isLastHook } from "./last-hook.ts";
 
 /** Longer texts are dropped, not cut: a cut could leave half a secret that masking no longer recognises. */
 const MAX_TEXT_CHARS = 16 * 1024;
@@ -26,6 +29,9 @@ export function describeHook(vendor: Vendor, report: HookReport, log: Log): Hook
     };
   // A shared daemon passes on the environment of whichever terminal happened to start it.
   const env = agent?.sessionLock ? {} : process.env;
+  // In GitHub Actions, Gemini gives its hooks only a few of its variables.
+  const agentsEnv =
+    agent && processTable.isCheap ? { ...environmentOf(agent.process.pid, {}), ...process.env } : process.env;
   const tidied = tidy(report);
   const hook: Hook = {
     vendor: vendor.name,
@@ -35,6 +41,8 @@ export function describeHook(vendor: Vendor, report: HookReport, log: Log): Hook
     server: null,
     unrecorded: null,
     launch: env[LAUNCH_VARIABLE] ?? null,
+    terms: termsOf(agentsEnv),
+    isAwaited: isLastHook({ report, agent }, agentsEnv),
   };
   try {
     const settings = loadSettings();

@@ -13,11 +13,14 @@ import type { Vendor } from "../vendors/vendor.ts";
 import { reserveWatcher, startReservedWatcher } from "../watcher/registration.ts";
 import { describeHook } from "./describe.ts";
 import { commitHook, prepareHook } from "./intake.ts";
+import { waitUntilOnRecord } from "./last-hook.ts";
 import { spoolHook, takeInSpool } from "./spool.ts";
 import { readStdinJson } from "./stdin.ts";
 
 /** The strictest agent gives an end hook one second in all. */
 const BUSY_TIMEOUT_MS = 250;
+/** Nothing will be left to take this hook from the spool. */
+const AWAITED_BUSY_TIMEOUT_MS = 1000;
 
 /** Takes the hook on stdin: commits it, and leaves everything slow to a watcher. */
 export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
@@ -34,7 +37,7 @@ export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
   let db: Database;
   let reserved: string[];
   try {
-    db = openState(BUSY_TIMEOUT_MS);
+    db = openState(hook.isAwaited ? AWAITED_BUSY_TIMEOUT_MS : BUSY_TIMEOUT_MS);
     reserved = commit(db, hook);
   } catch (error) {
     log(`Spooling a ${report.kind} hook of ${report.id}: ${messageOf(error)}`);
@@ -45,6 +48,7 @@ export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
   }
   for (const id of reserved) startReservedWatcher(db, id, env);
   startRecoveryIfNeeded(db, env);
+  if (hook.isAwaited) await waitUntilOnRecord(db, report.id);
 }
 
 /** Returns the sessions for which this process must start a watcher. */

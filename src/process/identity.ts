@@ -22,11 +22,18 @@ export function isFromEarlierBoot(then: Realm, now: Realm): boolean {
   return then.host === now.host && then.boot !== "" && now.boot !== "" && then.boot !== now.boot;
 }
 
+/** Whether a PID of that realm means nothing here. A container has a host name of its own, and its machine's boot. */
+export function isElsewhere(then: Realm, here: Realm): boolean {
+  if (isFromEarlierBoot(then, here)) return false;
+  return (
+    then.namespace !== here.namespace || (then.host !== here.host && (then.boot === "" || then.boot !== here.boot))
+  );
+}
+
 /** "Cannot tell" is never "gone". */
 export function judge(identity: Identity, here: Realm, lookup: (pid: number) => Lookup): Liveness {
-  if (identity.host !== here.host) return "unknown";
   if (isFromEarlierBoot(identity, here)) return "gone";
-  if (identity.namespace !== here.namespace) return "unknown";
+  if (isElsewhere(identity, here)) return "unknown";
   const found = lookup(identity.pid);
   if (found === "absent" || identity.start === ALREADY_GONE) return "gone";
   if (found === "unknown" || identity.start === null) return "unknown";

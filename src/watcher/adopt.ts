@@ -5,6 +5,7 @@ import { rememberToken } from "../client/tokens.ts";
 import { whyUnrecorded } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";
+import { termsOf } from "../config/terms.ts";
 import type { Identity } from "../process/identity.ts";
 import { currentRealm, poll } from "../process/probe.ts";
 import { checkTranscript, gatherEvidence, isAgentGone } from "../sessions/inspect/evidence.ts";
@@ -103,6 +104,7 @@ function watchEvent(
       realm: currentRealm(),
       holder,
       sendsTitles,
+      ...termsOf(process.env),
     },
     evidence: gatherEvidence(db, before, transcriptPath),
   };

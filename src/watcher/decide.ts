@@ -6,6 +6,9 @@ import type { SessionEvent } from "../sessions/model/transition.ts";
 /** Writes lag hooks. A run that ended with its agent still alive is settled after this much quiet, or this long at most. */
 export const SETTLE_QUIET_MS = 1500;
 export const SETTLE_LIMIT_MS = 4000;
+/** The same while an end hook holds the agent, which then writes only what it had buffered. */
+const AWAITED_QUIET_MS = 300;
+const AWAITED_LIMIT_MS = 1000;
 export const IDLE_MS = 60 * 60 * 1000;
 export const IDLE_IN_TURN_MS = 6 * IDLE_MS;
 
@@ -21,15 +24,20 @@ export interface Observation {
   isTurnOpen(): boolean;
 }
 
-export type Decision = SessionEvent | "settle" | null;
+export type Decision = SessionEvent | "settle" | "add_late_lines" | null;
 
 /** What the watcher does next about its run. Pure. */
 export function decide({ run, managed }: Session, seen: Observation): Decision {
   const { evidence, now } = seen;
   if (run.end) {
-    if (run.end.settled) return null;
-    const isWriterDone = hasNoLiveHolder(run, evidence) || seen.quietMs >= SETTLE_QUIET_MS;
-    const cannotWait = run.end.cause === "server" || run.end.cause === "idle" || seen.closedMs >= SETTLE_LIMIT_MS;
+    const isGone = hasNoLiveHolder(run, evidence);
+    if (run.end.settled)
+      return run.isEndAwaited && (isGone || seen.closedMs >= SETTLE_LIMIT_MS) ? "add_late_lines" : null;
+    const [quietMs, limitMs] = run.isEndAwaited
+      ? [AWAITED_QUIET_MS, AWAITED_LIMIT_MS]
+      : [SETTLE_QUIET_MS, SETTLE_LIMIT_MS];
+    const isWriterDone = isGone || seen.quietMs >= quietMs;
+    const cannotWait = run.end.cause === "server" || run.end.cause === "idle" || seen.closedMs >= limitMs;
     return isWriterDone || cannotWait ? "settle" : null;
   }
   // How a managed agent's exit ends its run is for the supervisor to say.

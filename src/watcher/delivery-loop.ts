@@ -30,6 +30,10 @@ export class DeliveryLoop {
     this.wakeup.notify();
   }
 
+  get isLinked(): boolean {
+    return this.sender.isLinked;
+  }
+
   reconnectIfDue(): void {
     if (this.sender.takeDueReconnect()) this.wake();
   }

@@ -2,6 +2,7 @@ import type { Database } from "../base/database.ts";
 import type { Log } from "../base/log.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { startRecovery } from "../process/background.ts";
+import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import { isWatcher } from "../sessions/inspect/ownership.ts";
 import { hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
@@ -76,6 +77,7 @@ export class RunMonitor {
 
     const decision = decide(this.session, seen);
     if (decision === "settle") this.follow(this.scanner.settle(this.session));
+    else if (decision === "add_late_lines") this.addLateLines();
     else if (decision) this.follow(apply(this.db, this.session.id, decision));
   }
 
@@ -108,6 +110,13 @@ export class RunMonitor {
   close(): void {
     this.transcripts.close();
     if (this.readTimer) clearTimeout(this.readTimer);
+  }
+
+  private addLateLines(): void {
+    const { id, run, transcriptPath } = this.session;
+    this.follow(
+      apply(this.db, id, { type: "late_lines", run: run.number, transcriptSize: transcriptSize(transcriptPath) }),
+    );
   }
 
   private scan(): void {

@@ -4,12 +4,15 @@ import type { Log } from "../base/log.ts";
 import { Wakeup } from "../base/wakeup.ts";
 import { Sender } from "../delivery/sender.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
+import { holdPresence } from "../process/presence.ts";
+import { ownIdentity } from "../process/probe.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isLive } from "../sessions/model/record.ts";
 import type { SupervisorServices } from "../supervisor/context.ts";
 import { createSupervisor, type Supervisor } from "../supervisor/supervisor.ts";
 import { DeliveryLoop } from "./delivery-loop.ts";
 import { ExitPlan, type ExitReason, handOver, unregisterUnlessChanged } from "./exit-plan.ts";
+import { LeaseKeeper, wakeOnTouch } from "./lease.ts";
 import { PollTimer } from "./poll-timer.ts";
 import { RunMonitor } from "./run-monitor.ts";
 
@@ -26,7 +29,14 @@ export async function watchSession(
   session: Session,
   log: Log,
 ): Promise<ExitReason> {
+  holdPresence(ownIdentity());
   const { wakeup, monitor, delivery, exit } = assemble(db, services, session, log);
+  const lease = new LeaseKeeper(
+    db,
+    () => monitor.session,
+    () => delivery.isLinked,
+  );
+  wakeOnTouch(wakeup.notify);
   const tolerating = toleratingFailure(log);
   const timer = new PollTimer(wakeup.notify, () => tolerating(() => monitor.hasChanged()));
   let supervisor: Supervisor | undefined;
@@ -41,6 +51,7 @@ export async function watchSession(
 
     const reason = supervisor?.isBusy() ? null : exit.due(monitor, delivery);
     if (reason && (tolerating(() => unregisterUnlessChanged(db, monitor.session)) !== false || exit.isOverBudget)) {
+      lease.stop();
       await delivery.stop();
       timer.stop();
       monitor.close();

@@ -1,9 +1,13 @@
 import type { Database } from "../../base/database.ts";
 import type { Owed, Session } from "../model/record.ts";
+import { isLive } from "../model/record.ts";
 import type { Delivery, RecordedGap } from "../store/deliveries.ts";
 import { deliveriesOf } from "../store/deliveries.ts";
 import type { DeliveryFailure } from "../store/failures.ts";
+import { pendingOf } from "../store/outbox.ts";
+import { getSession } from "../store/sessions.ts";
 import { MAIN_STREAM } from "../store/streams.ts";
+import { hasSummaryJob } from "../store/summary-jobs.ts";
 import { transcriptSize } from "./evidence.ts";
 
 /** What the server has acknowledged of a session, and what it has not. */
@@ -29,6 +33,14 @@ export function withReceipts(db: Database, sessions: Session[]): { session: Sess
 
 export function receiptOf(db: Database, session: Session): Receipt {
   return (withReceipts(db, [session])[0] as { receipt: Receipt }).receipt;
+}
+
+/** Whether the session is over, and the server has its end and the summary that it asked for. */
+export function isOnRecord(db: Database, id: string): boolean {
+  const session = getSession(db, id);
+  const owes = (): boolean => pendingOf(db, id).length > 0;
+  // An end in the outbox becomes a job, and the job a summary in the outbox, so the outbox is looked at on both sides.
+  return !(session && isLive(session)) && !owes() && !hasSummaryJob(db, id) && !owes();
 }
 
 function receiptFrom({ run, transcriptPath }: Session, { streams, gaps, entries, failure }: Delivery): Receipt {

@@ -1,4 +1,5 @@
 import type { Unrecorded } from "../../config/exclusion.ts";
+import type { Terms } from "../../config/terms.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { HookReport } from "../../vendors/vendor.ts";
 import type { ProposedEnd } from "./end.ts";
@@ -18,6 +19,9 @@ export interface Hook {
   unrecorded: Unrecorded | null;
   /** The managed launch that the hook's environment names, if any. */
   launch: string | null;
+  terms?: Terms;
+  /** It is an end hook that will wait until the end is delivered. */
+  isAwaited?: boolean;
   /** In a spool file, the transcript's size when the hook fired: by the time it is taken in, the agent has written more. */
   spooledSize?: number;
 }
@@ -38,7 +42,7 @@ export function openingOf({ hook, evidence }: HookEvent, server: string): Openin
   const { at, agent, report } = hook;
   const holder = agent && { process: agent.process, sessionLock: agent.sessionLock };
   const start = report.kind === "start" ? report : { source: "resume", model: null };
-  return { at, server, source: start.source, model: start.model, realm: evidence.realm, holder };
+  return { at, server, source: start.source, model: start.model, realm: evidence.realm, holder, ...hook.terms };
 }
 
 /** An end, or a subagent's hook, is no reason to start recording a session. */
@@ -82,6 +86,7 @@ export function takeHook(step: Step, event: HookEvent): void {
   if (isStranger) return;
   noteHook(step, event);
   if (hook.report.kind !== "end") return;
+  if (hook.isAwaited) run.isEndAwaited = true;
   const ending: ProposedEnd = { at: hook.at, cause: "hook", reason: hook.report.reason };
   if (run.holders.length === 0 || hasNoLiveHolder(run, evidence)) closeRun(step, ending);
   else if (hook.agent) leave(step, [hook.agent.process, ...evidence.gone], ending);

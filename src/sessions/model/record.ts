@@ -1,3 +1,4 @@
+import type { Terms } from "../../config/terms.ts";
 import type { CueKind } from "../../conversation/activity.ts";
 import type { Title } from "../../conversation/title.ts";
 import type { Identity } from "../../process/identity.ts";
@@ -54,7 +55,7 @@ export interface Place {
 }
 
 /** One life of a conversation. Times are milliseconds since the epoch. */
-export interface Run {
+export interface Run extends Terms {
   number: number;
   /** `BUILTIN`, or a base URL. */
   server: string;
@@ -78,6 +79,10 @@ export interface Run {
   schedules: number;
   /** When its watcher last got SIGTERM, which a shutdown sends to every process. */
   watcherTerminatedAt: number | null;
+  /** The first process of its container has been told to stop. */
+  isContainerStopping?: boolean;
+  /** An end hook is holding its agent until the end is delivered. Cleared once no late line can come. */
+  isEndAwaited?: boolean;
   end: End | null;
 }
 
@@ -117,7 +122,7 @@ export interface Drain {
 export type Owed = { run: number; server: string; cwd: string; transcriptPath: string } & OwedDetail;
 
 export type OwedDetail =
-  | { kind: "start"; startedAt: number; source: string; model: string | null }
+  | { kind: "start"; startedAt: number; source: string; model: string | null; leaseSeconds?: number }
   /** A correction replaces a title of any source. */
   | { kind: "title"; title: Title; isCorrection?: boolean }
   | { kind: "stop"; lastMessage: string }

@@ -1,4 +1,5 @@
 import type { Unrecorded } from "../../config/exclusion.ts";
+import type { Terms } from "../../config/terms.ts";
 import { mayReplace, type Title } from "../../conversation/title.ts";
 import type { Realm } from "../../process/table.ts";
 import type { VendorName } from "../../vendors/names.ts";
@@ -12,7 +13,7 @@ import type { Drain, Holder, OwedDetail, Run, Session, Step, Subagent } from "./
 const MAX_EARLIER_RUNS = 20;
 const MAX_PAST_SUBAGENTS = 1000;
 
-export interface Opening {
+export interface Opening extends Terms {
   at: number;
   server: string;
   source: string;
@@ -44,7 +45,8 @@ export function newSession(vendor: VendorName, { id, cwd, transcriptPath }: Conv
   };
 }
 
-function newRun(number: number, { at, server, source, realm, holder, model = null, sendsTitles = true }: Opening): Run {
+function newRun(number: number, opening: Opening): Run {
+  const { at, server, source, realm, holder, model = null, sendsTitles = true, leaseSeconds, exec } = opening;
   return {
     number,
     server,
@@ -61,6 +63,8 @@ function newRun(number: number, { at, server, source, realm, holder, model = nul
     backgroundTasks: 0,
     schedules: 0,
     watcherTerminatedAt: null,
+    leaseSeconds,
+    exec,
     end: null,
   };
 }
@@ -94,7 +98,8 @@ export function announce(step: Step): void {
   if (run.announced || run.end?.settled || !crossed || excluded) return;
   run.announced = true;
   if (loneSubagent) return;
-  owe(step, { kind: "start", startedAt: run.startedAt, source: run.source, model: run.model });
+  const { startedAt, source, model, leaseSeconds } = run;
+  owe(step, { kind: "start", startedAt, source, model, leaseSeconds });
   if (title && run.sendsTitles) owe(step, { kind: "title", title });
   for (const subagent of run.subagents) owe(step, { kind: "subagent_start", subagent });
 }
@@ -104,7 +109,7 @@ export function closeRun({ session }: Step, { at, cause, reason, detail, diedOf 
   const { run } = session;
   if (run.end) return;
   run.end = { cause, reason, detail: detail ?? null, endedAt: Math.max(at, run.startedAt + 1), settled: false };
-  if (diedOf) run.end.diedOf = diedOf;
+  run.end.diedOf = run.isContainerStopping ? "container_stopped" : diedOf;
   if (!session.managed) session.state = "ended";
 }
 
@@ -128,6 +133,17 @@ export function settle(step: Step, drain: Drain): void {
   owe(step, { kind: "end", end, drain, cue, post });
   const leavesNothingToSee = !session.crossed && session.name === null;
   if (!session.managed && (leavesNothingToSee || (session.oneShot && end.cause === "hook"))) session.listed = false;
+}
+
+/** An awaited end cannot wait for what the agent writes after its hook. If the watcher survives, that follows the end. */
+export function addLateLines(step: Step, transcriptSize: number): void {
+  const { run } = step.session;
+  const { end, cue } = run;
+  if (!end?.settled || !run.isEndAwaited) return;
+  run.isEndAwaited = false;
+  if (transcriptSize <= (end.until ?? 0)) return;
+  end.until = transcriptSize;
+  owe(step, { kind: "end", end, drain: drainTo(transcriptSize, true), cue, post: false });
 }
 
 export function finishSubagent(step: Step, subagent: Subagent, post: boolean = true): void {

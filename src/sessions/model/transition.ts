@@ -7,7 +7,18 @@ import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
 import { type HookEvent, sessionFromHook, stopRecording, takeHook } from "./hook.ts";
 import { type ManagedEvent, sessionFromManagedEvent, takeManagedEvent } from "./managed/events.ts";
 import type { Drain, Owed, OwedDetail, Place, Session, Step, Subagent } from "./record.ts";
-import { announce, closeRun, cross, finishSubagent, newSession, type Opening, owe, retitle, settle } from "./run.ts";
+import {
+  addLateLines,
+  announce,
+  closeRun,
+  cross,
+  finishSubagent,
+  newSession,
+  type Opening,
+  owe,
+  retitle,
+  settle,
+} from "./run.ts";
 
 /** `lastword watch` was pointed at a conversation. */
 export interface WatchEvent {
@@ -25,6 +36,7 @@ type RunEvent = { run: number } & (
   | { type: "holders_gone"; evidence: Evidence }
   | { type: "ended"; ending: ProposedEnd }
   | { type: "settled"; drain: Drain; lastTurn?: LastTurn }
+  | { type: "late_lines"; transcriptSize: number }
   /** The call that the user was asked about at `cueAt` is running. */
   | { type: "allowed"; cueAt: number }
   /** For an agent with no hooks for its subagents. */
@@ -40,6 +52,7 @@ export type SessionEvent =
   | { type: "managed"; event: ManagedEvent }
   /** Its process has gone on to another conversation. */
   | { type: "superseded"; process: Identity; at: number }
+  | { type: "container_stopping" }
   | { type: "crossed" }
   | { type: "titled"; title: Title; isCorrection?: boolean }
   | { type: "placed"; place: Place }
@@ -91,6 +104,12 @@ function take(step: Step, event: SessionEvent): void {
     case "settled":
       if (session.run.end?.settled === false) session.run.end.lastTurn = event.lastTurn;
       settle(step, event.drain);
+      break;
+    case "late_lines":
+      addLateLines(step, event.transcriptSize);
+      break;
+    case "container_stopping":
+      if (!session.run.end) session.run.isContainerStopping = true;
       break;
     case "allowed":
       if (session.run.cue?.at === event.cueAt) session.run.cue = null;

@@ -1,4 +1,5 @@
 import type { Database } from "../../base/database.ts";
+import type { Fields } from "../../base/loose.ts";
 import type { Worktree } from "../../protocol/views.ts";
 import type { VendorName } from "../../vendors/names.ts";
 
@@ -8,6 +9,7 @@ export interface Facts {
   [takenIn: `spool:${string}`]: true;
   /** The server said so in its last answer to a start. */
   [takesStatus: `takes status:${string}`]: boolean;
+  [takesLease: `takes lease:${string}`]: boolean;
   /** By session: what git said when its latest run had ended. */
   [worktree: `worktree:${string}`]: { run: number; worktree: Worktree | null };
   "model summaries": { day: string; count: number };
@@ -32,4 +34,12 @@ export function lastHookAt(db: Database, vendor: VendorName): number | null {
 
 export function takesStatus(db: Database, server: string): boolean {
   return getFact(db, `takes status:${server}`) === true;
+}
+
+/** `answer` is the server's to a start. */
+export function noteWhatIsTaken(db: Database, server: string, answer: Fields): void {
+  for (const what of ["status", "lease"] as const) {
+    const [name, isTaken] = [`takes ${what}:${server}` as const, answer[`takes_${what}`] === true];
+    if (isTaken !== (getFact(db, name) === true)) setFact(db, name, isTaken);
+  }
 }

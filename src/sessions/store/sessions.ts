@@ -86,3 +86,8 @@ export function sessionsBehindOnDelivery(db: Database): Session[] {
 export function unfinishedSessions(db: Database): Session[] {
   return selectSessions(db, "live OR id IN (SELECT session_id FROM outbox)");
 }
+
+/** Listed or not: those whose latest run began under that `lastword exec`. */
+export function idsUnderExec(db: Database, exec: string): string[] {
+  return db.all<{ id: string }>("SELECT id FROM sessions WHERE record ->> '$.run.exec' = ?", exec).map(({ id }) => id);
+}

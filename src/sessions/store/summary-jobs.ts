@@ -29,3 +29,7 @@ export function countAttempt(db: Database, { sessionId, end }: SummaryJob): void
 export function finishSummaryJob(db: Database, { sessionId, end }: SummaryJob): boolean {
   return db.run("DELETE FROM summary_jobs WHERE session_id = ? AND run = ?", sessionId, end.run) > 0;
 }
+
+export function hasSummaryJob(db: Database, sessionId: string): boolean {
+  return db.get("SELECT 1 FROM summary_jobs WHERE session_id = ?", sessionId) !== undefined;
+}

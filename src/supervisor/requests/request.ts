@@ -3,6 +3,7 @@ import { Failure } from "../../base/errors.ts";
 import { rememberToken } from "../../client/tokens.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
+import { termsOf } from "../../config/terms.ts";
 import { currentRealm } from "../../process/probe.ts";
 import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import type { Caller } from "../../sessions/model/managed/record.ts";
@@ -45,5 +46,5 @@ export function becomeCaller(key: string, env: NodeJS.ProcessEnv): Caller {
   const server = chooseServer(loadSettings(), env);
   rememberToken(server, env);
   saveEnvironment(key, env);
-  return { server, realm: currentRealm() };
+  return { server, realm: currentRealm(), ...termsOf(env) };
 }

@@ -1,3 +1,4 @@
+import type { Terms } from "../../../config/terms.ts";
 import type { Identity } from "../../../process/identity.ts";
 import type { Realm } from "../../../process/table.ts";
 import type { ProposedEnd } from "../end.ts";
@@ -41,7 +42,7 @@ export interface Managed {
 }
 
 /** Of the command that last asked for a launch. Its environment holds secrets, and is kept in a file. */
-export interface Caller {
+export interface Caller extends Terms {
   server: string;
   realm: Realm;
 }
