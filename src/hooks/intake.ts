@@ -3,6 +3,7 @@ import { gatherEvidence, transcriptSize } from "../sessions/inspect/evidence.ts"
 import { holds } from "../sessions/model/holders.ts";
 import type { Hook, HookEvent } from "../sessions/model/hook.ts";
 import type { Session } from "../sessions/model/record.ts";
+import { isStraggler } from "../sessions/model/stragglers.ts";
 import { setFact } from "../sessions/store/facts.ts";
 import { apply, getSession, liveSessions } from "../sessions/store/sessions.ts";
 import { filingFolder } from "../vendors/hook-payload.ts";
@@ -25,6 +26,7 @@ export function commitHook(db: Database, event: HookEvent): string[] {
   const { vendor, report, at } = event.hook;
   return db.transaction(() => {
     setFact(db, `last hook:${vendor}`, at);
+    if (isStraggler(getSession(db, report.id), event)) return [report.id];
     const managed = takeManagedHook(db, event);
     if (managed) return managed;
     const superseded = supersede(db, event.hook);

@@ -17,6 +17,9 @@ export function takeManagedHook(db: Database, event: HookEvent): string[] | null
   const named = getSession(db, id);
   if (!launched) {
     if (!named?.managed) return null;
+    // An agent behind a shim can die before its first hook is in, and so before the record has heard of it.
+    const { agent, launch } = event.hook;
+    if (agent && launch?.startsWith(`${named.managed.key}:`) && poll(agent.process) === "gone") return [id];
     applyManaged(db, id, { agent: { type: "guest", event } });
     return [id];
   }

@@ -1,5 +1,6 @@
 import { type Identity, isFromEarlierBoot, isSameProcess } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
+import { noteDepartures } from "./departures.ts";
 import { PARENT_EXITED, type ProposedEnd } from "./end.ts";
 import type { Holder, Run, Step } from "./record.ts";
 import { closeRun, cross, type Opening, openNextRun } from "./run.ts";
@@ -23,6 +24,11 @@ function remaining(run: Run, leavers: Identity[]): Holder[] {
   return run.holders.filter((holder) => !leavers.some((leaver) => isSameProcess(holder.process, leaver)));
 }
 
+function holdersAmong(run: Run, processes: Identity[]): Holder[] {
+  const others = remaining(run, processes);
+  return run.holders.filter((holder) => !others.includes(holder));
+}
+
 /** Whether no process is left of a run. With no process to watch, only a reboot proves that. */
 export function hasNoLiveHolder(run: Run, { gone, realm }: Pick<Evidence, "gone" | "realm">): boolean {
   return run.holders.length > 0 ? remaining(run, gone).length === 0 : isFromEarlierBoot(run.realm, realm);
@@ -33,12 +39,14 @@ export function leave(step: Step, leavers: Identity[], ending: ProposedEnd): voi
   const { run } = step.session;
   if (run.end || run.holders.length === 0) return;
   const staying = remaining(run, leavers);
+  noteDepartures(step.session, holdersAmong(run, leavers), ending.at);
   if (staying.length > 0) run.holders = staying;
   else closeRun(step, ending);
 }
 
 export function dropGoneHolders(step: Step, evidence: Evidence): void {
   const { run } = step.session;
+  noteDepartures(step.session, holdersAmong(run, evidence.gone), evidence.lastAliveAt, true);
   const cause = isFromEarlierBoot(run.realm, evidence.realm) ? "reboot" : "agent_gone";
   const ending: ProposedEnd = { at: evidence.lastAliveAt, cause, reason: PARENT_EXITED };
   if (hasNoLiveHolder(run, evidence)) closeRun(step, ending);

@@ -1,5 +1,6 @@
 import { titleFrom } from "../../../conversation/title.ts";
 import { isSameProcess } from "../../../process/identity.ts";
+import { noteDepartures } from "../departures.ts";
 import { dropGoneHolders, holds, join } from "../holders.ts";
 import { type HookEvent, noteHook, openingOf, takeHook } from "../hook.ts";
 import type { Session, Step } from "../record.ts";
@@ -97,6 +98,8 @@ function leaveConversation(step: ManagedStep, { hook }: HookEvent): void {
   const { session } = step;
   const { launch, ephemeral, used } = session.managed;
   const guests = guestsOf(session);
+  const own = session.run.holders.filter((holder) => !guests.includes(holder));
+  noteDepartures(session, own, hook.at);
   session.name = null;
   if (guests.length > 0 && !session.run.end) {
     leaveTo(step, guests);

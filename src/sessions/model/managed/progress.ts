@@ -1,5 +1,6 @@
 import type { Unrecorded } from "../../../config/exclusion.ts";
 import { type Identity, isSameProcess } from "../../../process/identity.ts";
+import { noteDepartures } from "../departures.ts";
 import { PARENT_EXITED } from "../end.ts";
 import type { Holder } from "../record.ts";
 import { closeRun, endUnrecorded, openNextRun } from "../run.ts";
@@ -148,6 +149,8 @@ function finish(step: ManagedStep, at: number, guests: Holder[]): void {
   const { managed } = session;
   if (!managed.stopping) return;
   const { next, ending, sleep, crash } = managed.stopping;
+  const exited = session.run.holders.filter((holder) => !guests.includes(holder));
+  noteDepartures(session, exited, at, true);
   Object.assign(managed, {
     stopping: null,
     launch: null,
