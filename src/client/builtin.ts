@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../base/errors.ts";
 import { homePath } from "../base/home.ts";
+import { isLocked } from "../base/lock.ts";
 import { identify, poll } from "../process/probe.ts";
 import { spawnDetached } from "../process/spawn.ts";
 import { type BuiltinAddress, runningBuiltin } from "./builtin-address.ts";
@@ -22,6 +23,12 @@ export async function ensureBuiltin(signal?: AbortSignal): Promise<BuiltinAddres
     const address = runningBuiltin();
     if (address) return address;
     if (poll(server) === "gone") deadline = Math.min(deadline, performance.now() + RIVAL_GRACE_MS);
+  }
+  if (server && poll(server) === "gone" && isLocked("server")) {
+    throw new Failure(
+      "This home's built-in server runs on a loopback that cannot be reached from here, as from a container with a network " +
+        "of its own. What is owed is kept for a lastword beside it. To record at once, set LASTWORD_URL to a server.",
+    );
   }
   throw new Failure(
     `The built-in server did not start. See ${homePath("logs", "server.log")}, or run \`lastword serve\` to see why.`,

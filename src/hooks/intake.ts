@@ -13,7 +13,12 @@ import { takeManagedHook } from "./managed.ts";
 export function prepareHook(db: Database, hook: Hook): HookEvent {
   const session = getSession(db, hook.report.id);
   const transcriptPath = choosePath(session, hook);
-  const evidence = gatherEvidence(db, session, transcriptPath);
+  const evidence = gatherEvidence(
+    db,
+    session,
+    transcriptPath,
+    hook.report.kind === "start" || hook.report.kind === "prompt",
+  );
   if (hook.spooledSize && transcriptPath === hook.report.transcriptPath) evidence.transcriptSize = hook.spooledSize;
   const { kind, cwd, transcriptPath: named } = hook.report;
   // A start names the path that a transcript would have in the agent's folder, even if it is kept elsewhere.

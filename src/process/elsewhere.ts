@@ -2,13 +2,15 @@
 
 import { readFileSync, readlinkSync } from "node:fs";
 import { attempt } from "../base/errors.ts";
+import { procPath } from "../base/platform.ts";
 import { isContainer, MACHINE_NAMESPACE } from "./container.ts";
-import { type Identity, isElsewhere, type Liveness } from "./identity.ts";
+import { type Identity, isElsewhere, isSameProcess, type Liveness } from "./identity.ts";
 import { linuxTable } from "./linux.ts";
 import { hasLeftLock, isAnyPresentIn } from "./presence.ts";
 import type { ProcessRow, Realm } from "./table.ts";
 
-const read = (pid: number, file: string): string => attempt(() => readFileSync(`/proc/${pid}/${file}`, "latin1"), "");
+const read = (pid: number, file: string): string =>
+  attempt(() => readFileSync(procPath(`${pid}/${file}`), "latin1"), "");
 
 /**
  * The processes that have this PID inside some container. Null unless we can see them all: only the machine's own
@@ -20,15 +22,23 @@ function numberedInside(pid: number, then: Realm, here: Realm): ProcessRow[] | n
   return linuxTable.all().filter((row) => !row.zombie && innermost.test(read(row.pid, "status")));
 }
 
+/** Whoever was last found, so that polling it does not go through every process again. */
+let lastFound: { identity: Identity; pid: number } | undefined;
+
 function lookInside(identity: Identity, here: Realm): Liveness {
+  const known = lastFound && isSameProcess(lastFound.identity, identity) ? linuxTable.lookup(lastFound.pid) : "unknown";
+  if (typeof known !== "string" && !known.zombie && known.start === identity.start) return "alive";
   const rows = isContainer(identity) && identity.start !== null ? numberedInside(identity.pid, identity, here) : null;
-  if (rows?.some(({ start }) => start === identity.start)) return "alive";
+  const found = rows?.find(({ start }) => start === identity.start);
+  if (found) lastFound = { identity, pid: found.pid };
+  if (found) return "alive";
   // A container whose clock is shifted reads other start times than we do.
   return !rows || rows.some(({ pid }) => /[1-9]/.test(read(pid, "timens_offsets"))) ? "unknown" : "gone";
 }
 
 /** For ever true once it is. While any of ours lives in that realm, judging its processes is left to it. */
 export function isGoneElsewhere(identity: Identity, here: Realm): boolean {
+  if (!isElsewhere(identity, here)) return false;
   return hasLeftLock(identity) || (!isAnyPresentIn(identity) && lookInside(identity, here) === "gone");
 }
 
@@ -46,6 +56,6 @@ export function hasContainerStopped(identity: Identity, here: Realm): boolean {
     return typeof first !== "string" && !isOlder(first);
   }
   const mayBeIts = ({ pid }: ProcessRow): boolean =>
-    attempt(() => readlinkSync(`/proc/${pid}/ns/pid`) === identity.namespace, true);
+    attempt(() => readlinkSync(procPath(`${pid}/ns/pid`)) === identity.namespace, true);
   return numberedInside(1, identity, here)?.some((first) => isOlder(first) && mayBeIts(first)) === false;
 }

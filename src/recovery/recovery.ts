@@ -6,6 +6,8 @@ import { NotOwner } from "../delivery/ownership.ts";
 import { Sender } from "../delivery/sender.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { GENERATOR_LOCK } from "../process/background.ts";
+import { isContainer } from "../process/container.ts";
+import { forgetKilled } from "../process/presence.ts";
 import { openLog } from "../redaction/masked-log.ts";
 import { gatherEvidence } from "../sessions/inspect/evidence.ts";
 import { isStalled, watcherOf } from "../sessions/inspect/ownership.ts";
@@ -17,7 +19,7 @@ import { apply, liveSessions } from "../sessions/store/sessions.ts";
 import { nextSummaryJob } from "../sessions/store/summary-jobs.ts";
 import { ensureWatcher } from "../watcher/registration.ts";
 import { TranscriptScanner } from "../watcher/scanner.ts";
-import { isOverdue } from "./work.ts";
+import { canBeWatchedHere, isOverdue } from "./work.ts";
 
 const MAX_AT_ONCE = 8;
 /** A working watcher closes its run within one poll, and knows better when the agent died. */
@@ -50,6 +52,7 @@ export class Recovery {
     this.services = services;
     this.signal = signal;
     this.onProgress = onProgress;
+    forgetKilled(liveSessions(db).flatMap(({ run }) => run.holders.map(({ process }) => process).filter(isContainer)));
   }
 
   /** Deliveries go on in the background, so one hanging server holds up no other. */
@@ -109,7 +112,7 @@ export class Recovery {
       const isWatched = watcherOf(this.db, session.id) !== null;
       const since = this.overdueSince.get(session.id) ?? performance.now();
       if (!isOverdue(session)) {
-        if (!isWatched) this.rewatch(session);
+        if (!isWatched && canBeWatchedHere(session)) this.rewatch(session);
       } else if (isWatched && performance.now() - since < WATCHER_GRACE_MS) waiting.set(session.id, since);
       else this.finishRun(session);
     }

@@ -1,6 +1,7 @@
 import type { Database } from "../base/database.ts";
 import { isLocked } from "../base/lock.ts";
 import { GENERATOR_LOCK, startRecovery } from "../process/background.ts";
+import { isRunElsewhere, presumedOverAt } from "../sessions/inspect/containers.ts";
 import { isAgentGone } from "../sessions/inspect/evidence.ts";
 import { isStalled, STALLED_AFTER_MS, watcherOf } from "../sessions/inspect/ownership.ts";
 import type { Session } from "../sessions/model/record.ts";
@@ -8,6 +9,20 @@ import { owedSinceBySession } from "../sessions/store/outbox.ts";
 import { liveSessions } from "../sessions/store/sessions.ts";
 import { spooledFiles } from "../sessions/store/spool.ts";
 import { nextSummaryJob } from "../sessions/store/summary-jobs.ts";
+
+/** A lease that runs out later than this is left to a later hook or command. */
+const LEASE_WAIT_MS = 5 * 60_000;
+
+/** An open run elsewhere gets its watcher from its own next hook. A managed one needs a supervisor to close it. */
+export function canBeWatchedHere({ run, managed }: Session): boolean {
+  return run.end !== null || !isRunElsewhere(run) || (managed !== null && isAgentGone(run));
+}
+
+function needsRecovery(db: Database, session: Session): boolean {
+  if (isOverdue(session)) return true;
+  if (watcherOf(db, session.id)) return false;
+  return canBeWatchedHere(session) || (presumedOverAt(session.run) ?? Infinity) < Date.now() + LEASE_WAIT_MS;
+}
 
 /** Whether a run should have been closed or settled by now, had its watcher been working. */
 export function isOverdue({ run, managed }: Session): boolean {
@@ -21,7 +36,7 @@ export function hasWorkForRecovery(db: Database): boolean {
   // In the order in which work moves from one kind to the next, so that none slips between two looks.
   return (
     spooledFiles().length > 0 ||
-    liveSessions(db).some((session) => !watcherOf(db, session.id) || isOverdue(session)) ||
+    liveSessions(db).some((session) => needsRecovery(db, session)) ||
     [...owedSinceBySession(db)].some(([id, since]) => !watcherOf(db, id) || isStalled(db, id, since)) ||
     (nextSummaryJob(db) !== null && !isLocked(GENERATOR_LOCK))
   );

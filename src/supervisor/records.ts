@@ -1,8 +1,9 @@
 import { setTimeout as pause } from "node:timers/promises";
 import type { Database } from "../base/database.ts";
-import { isFromEarlierBoot } from "../process/identity.ts";
+import { isElsewhere, isFromEarlierBoot } from "../process/identity.ts";
 import { currentRealm } from "../process/probe.ts";
-import { gatherEvidence } from "../sessions/inspect/evidence.ts";
+import { gatherEvidence, isAgentGone } from "../sessions/inspect/evidence.ts";
+import { type Evidence, endOfGone, hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Intent } from "../sessions/model/managed/intents.ts";
 import type { Progress } from "../sessions/model/managed/progress.ts";
 import { isManaged, type ManagedSession } from "../sessions/model/managed/session.ts";
@@ -31,24 +32,36 @@ export function report(db: Database, seen: ManagedSession, progress: Progress): 
   });
 }
 
-export function isLostWithBoot(session: ManagedSession): boolean {
-  return needsSupervisor(session) && isFromEarlierBoot(session.managed.caller.realm, currentRealm());
+/** Whether it has gone with its boot or its container, and left nothing that could be signalled. */
+export function isLostWithRealm(session: ManagedSession, evidence?: Evidence): boolean {
+  const { managed, run } = session;
+  if (!needsSupervisor(session)) return false;
+  if (isFromEarlierBoot(managed.caller.realm, currentRealm())) return true;
+  return (
+    isElsewhere(managed.caller.realm, currentRealm()) && (evidence ? hasNoLiveHolder(run, evidence) : isAgentGone(run))
+  );
 }
 
-/** Closes a run that died unwatched, so that a command decides on what is true. Returns the record as it is then. */
-export function catchUp(db: Database, session: Session): Session {
-  const evidence = gatherEvidence(db, session, null);
+/**
+ * Closes a run that died unwatched, so that a command decides on what is true. Returns the record as it is then.
+ * One that the user has named waits for no lease.
+ */
+export function catchUp(db: Database, session: Session, isNamed: boolean = false): Session {
+  const evidence = gatherEvidence(db, session, null, isNamed);
   if (!isManaged(session)) {
     return apply(db, session.id, { type: "holders_gone", run: session.run.number, evidence }) ?? session;
   }
-  if (!isLostWithBoot(session)) return session;
+  if (!isLostWithRealm(session, evidence)) return session;
   const at = evidence.lastAliveAt;
   const status = exitStatusOf(session.managed);
   if (status !== null) report(db, session, { type: "exited", crash: crashOf(session.vendor, status, ""), at });
   const sleep = session.managed.stopping?.sleep;
   if (sleep && movementSince(session, sleep) !== "none")
     report(db, session, { type: "sleep_cancelled", cause: NEW_INPUT });
-  return report(db, session, { type: "rebooted", at }) ?? session;
+  const ending = isElsewhere(session.managed.caller.realm, evidence.realm)
+    ? endOfGone(session.run, evidence)
+    : undefined;
+  return report(db, session, { type: "rebooted", at, ending }) ?? session;
 }
 
 /** Makes sure that a recorded intent has someone to carry it out. */

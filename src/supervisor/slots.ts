@@ -7,7 +7,7 @@ import type { Session } from "../sessions/model/record.ts";
 import { needsSupervisor } from "../sessions/model/record.ts";
 import { liveSessions } from "../sessions/store/sessions.ts";
 import type { Context } from "./context.ts";
-import { isLostWithBoot } from "./records.ts";
+import { isLostWithRealm } from "./records.ts";
 import { beginSleep, sleepOutcome } from "./sleep.ts";
 
 const GIB = 2 ** 30;
@@ -18,7 +18,7 @@ export function sessionLimit(): number {
 
 /** A session keeps its slot until the last of its processes has gone. */
 export function holdsSlot(session: Session): session is ManagedSession {
-  return isManaged(session) && needsSupervisor(session) && !session.managed.queued && !isLostWithBoot(session);
+  return isManaged(session) && needsSupervisor(session) && !session.managed.queued && !isLostWithRealm(session);
 }
 
 /** Negative if the limit has been lowered below what is running. */

@@ -4,7 +4,7 @@ import { isManaged, type ManagedSession } from "../sessions/model/managed/sessio
 import type { Session } from "../sessions/model/record.ts";
 import { isStuck } from "./message-typer.ts";
 import { obstacleToTyping } from "./readiness.ts";
-import { isLostWithBoot } from "./records.ts";
+import { isLostWithRealm } from "./records.ts";
 import { hasPaneEnded } from "./stopping.ts";
 
 /** Adds what only a managed session has to what `ls` and `show` say of it. */
@@ -33,7 +33,7 @@ export function withManagedStatus(session: Session, status: Status): Status {
 }
 
 function stateOf(session: ManagedSession, { state, watcherPid }: Status): Status["state"] {
-  if (isLostWithBoot(session)) return "lost";
+  if (isLostWithRealm(session)) return "lost";
   if (state !== "lost" && !hasPaneEnded(session, poll)) return state;
   // A live supervisor is a moment away from saying how the agent went.
   return watcherPid === null ? "lost" : "stopping";

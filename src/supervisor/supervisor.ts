@@ -14,7 +14,7 @@ import type { Context, SupervisorServices } from "./context.ts";
 import { savedEnvironment } from "./environment.ts";
 import { launch } from "./launching.ts";
 import { MessageTyper } from "./message-typer.ts";
-import { catchUp, intend, isLostWithBoot, report } from "./records.ts";
+import { catchUp, intend, isLostWithRealm, report } from "./records.ts";
 import { beginSleep, isEvictable } from "./sleep.ts";
 import { freeSlots, holdsSlot, relievePressure } from "./slots.ts";
 import { carryOutStop, hasPaneEnded, noteEnd } from "./stopping.ts";
@@ -82,7 +82,7 @@ class Planner {
   nextJob(session: ManagedSession): Job | null {
     const { db, log } = this;
     const { state, managed } = session;
-    if (isLostWithBoot(session)) return async () => catchUp(db, session);
+    if (isLostWithRealm(session)) return async () => catchUp(db, session);
     for (const client of managed.clients) {
       if (poll(client) === "gone") intend(db, session, { type: "detach", client, at: Date.now() });
     }

@@ -106,7 +106,7 @@ function watchEvent(
       sendsTitles,
       ...termsOf(process.env),
     },
-    evidence: gatherEvidence(db, before, transcriptPath),
+    evidence: gatherEvidence(db, before, transcriptPath, true),
   };
 }
 

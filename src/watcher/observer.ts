@@ -1,9 +1,8 @@
 import type { Database } from "../base/database.ts";
 import { AwakeClock } from "../process/awake-clock.ts";
-import { currentRealm } from "../process/probe.ts";
 import { readMain } from "../sessions/inspect/conversation.ts";
-import { gatherEvidence, goneHolders } from "../sessions/inspect/evidence.ts";
-import { type Evidence, hasNoLiveHolder } from "../sessions/model/holders.ts";
+import { gatherEvidence, lookAtHolders } from "../sessions/inspect/evidence.ts";
+import { hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import type { Observation } from "./decide.ts";
 
@@ -31,7 +30,7 @@ export class Observer {
     const { run } = session;
     const now = Date.now();
     const awake = this.clock.read();
-    const evidence: Evidence = { realm: currentRealm(), gone: goneHolders(run), lastAliveAt: now, transcriptSize: 0 };
+    const evidence = lookAtHolders(run, now);
     if (!hasNoLiveHolder(run, evidence)) this.seenAliveAt = now;
     else if (now - this.seenAliveAt > FRESH_SIGHTING_MS) {
       evidence.lastAliveAt = Math.max(this.seenAliveAt, gatherEvidence(this.db, session, null).lastAliveAt);

@@ -6,7 +6,9 @@ import { loadSettings } from "../../config/settings-file.ts";
 import { recover } from "../../recovery/recover.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
 import { openLog } from "../../redaction/masked-log.ts";
+import { presumedOverAt } from "../../sessions/inspect/containers.ts";
 import { failureOf } from "../../sessions/store/failures.ts";
+import { liveSessions } from "../../sessions/store/sessions.ts";
 import { command, mainOf } from "../command.ts";
 import { counted } from "../format.ts";
 import { DELIVERY_SERVICES } from "../services/delivery.ts";
@@ -30,11 +32,14 @@ async function inForeground(mode: "once" | "wait"): Promise<void> {
   const recovered = await recover(mode, DELIVERY_SERVICES);
   if (!recovered) return;
   const { db, tally, owing } = recovered;
+  const unheard = liveSessions(db).filter(({ run }) => presumedOverAt(run) !== null).length;
   const done = [
     tally.closed > 0 && `Closed ${counted(tally.closed, "lost session")}.`,
     tally.rewatched > 0 && `Started ${counted(tally.rewatched, "watcher")}.`,
     tally.delivered > 0 && `Delivered what ${counted(tally.delivered, "session")} owed.`,
-    owing.length === 0 && "Nothing is owed.",
+    unheard > 0 &&
+      `Waiting for the lease of ${counted(unheard, "session")} whose watcher vanished in another container.`,
+    owing.length + unheard === 0 && "Nothing is owed.",
   ].filter(Boolean);
   if (done.length > 0) say(done.join(" "));
   startRecoveryIfNeeded(db);

@@ -7,6 +7,7 @@ import { sizeOf } from "../../transcript/scan.ts";
 import { type Evidence, hasNoLiveHolder } from "../model/holders.ts";
 import type { Holder, Run, Session } from "../model/record.ts";
 import { MAIN_STREAM, savedStream } from "../store/streams.ts";
+import { withContainers } from "./containers.ts";
 import { crossesThreshold } from "./threshold.ts";
 
 function isGone({ process, sessionLock }: Holder): boolean {
@@ -22,8 +23,17 @@ export function goneHolders(run: Run): Identity[] {
   return run.holders.filter(isGone).map(({ process }) => process);
 }
 
+/** What a look at its processes alone shows of a run. */
+export function lookAtHolders(run: Run, lastAliveAt: number, isTakenUp?: boolean): Evidence {
+  return withContainers(
+    { realm: currentRealm(), gone: goneHolders(run), lastAliveAt, transcriptSize: 0 },
+    run,
+    isTakenUp,
+  );
+}
+
 export function isAgentGone(run: Run): boolean {
-  return hasNoLiveHolder(run, { gone: goneHolders(run), realm: currentRealm() });
+  return hasNoLiveHolder(run, lookAtHolders(run, 0));
 }
 
 export function transcriptSize(path: string | null): number {
@@ -37,16 +47,24 @@ export function checkTranscript(path: string | null): void {
 }
 
 /** Looks at a session's processes and transcript. Polling never writes, so "last alive" is its last hook or line. */
-export function gatherEvidence(db: Database, session: Session | null, transcriptPath: string | null): Evidence {
-  const evidence = { realm: currentRealm(), gone: [], lastAliveAt: 0, transcriptSize: transcriptSize(transcriptPath) };
-  if (!session) return evidence;
+export function gatherEvidence(
+  db: Database,
+  session: Session | null,
+  transcriptPath: string | null,
+  isTakenUp?: boolean,
+): Evidence {
+  const size = transcriptSize(transcriptPath);
+  if (!session) return { realm: currentRealm(), gone: [], lastAliveAt: 0, transcriptSize: size };
   const { id, vendor, run, crossed } = session;
-  const gone = goneHolders(run);
-  const isOver = run.end ? !run.end.settled : hasNoLiveHolder(run, { ...evidence, gone });
+  const evidence = lookAtHolders(
+    run,
+    Math.max(run.lastSeenAt, savedStream(db, id, MAIN_STREAM)?.savedAt ?? 0),
+    isTakenUp,
+  );
+  const isOver = run.end ? !run.end.settled : hasNoLiveHolder(run, evidence);
   return {
     ...evidence,
-    gone,
-    lastAliveAt: Math.max(run.lastSeenAt, savedStream(db, id, MAIN_STREAM)?.savedAt ?? 0),
+    transcriptSize: size,
     crossedUnseen: isOver && !crossed && crossesThreshold(vendor, transcriptPath),
   };
 }

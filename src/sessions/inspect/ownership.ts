@@ -1,7 +1,8 @@
 import type { Database } from "../../base/database.ts";
+import { isUnheardOf } from "../../process/elsewhere.ts";
 import type { Identity } from "../../process/identity.ts";
 import { isSameProcess } from "../../process/identity.ts";
-import { ownIdentity, poll } from "../../process/probe.ts";
+import { currentRealm, ownIdentity, poll } from "../../process/probe.ts";
 import { failureOf } from "../store/failures.ts";
 import { owedSinceBySession } from "../store/outbox.ts";
 import type { Registration } from "../store/ownership.ts";
@@ -13,9 +14,14 @@ import { isRegistered, ownerOf, registrationOf } from "../store/ownership.ts";
  */
 export const STALLED_AFTER_MS = 12_000;
 
+/** Replacing a watcher is safe, so one elsewhere counts only while something shows that it lives. */
+function counts(watcher: Identity): boolean {
+  return poll(watcher) !== "gone" && !isUnheardOf(watcher, currentRealm());
+}
+
 export function liveRegistration(db: Database, sessionId: string): Registration | null {
   const registration = registrationOf(db, sessionId);
-  return registration && poll(registration.process) !== "gone" ? registration : null;
+  return registration && counts(registration.process) ? registration : null;
 }
 
 /** The live watcher, or the live process that is starting one. */

@@ -1,11 +1,13 @@
 import type { Database } from "../../base/database.ts";
 import { messageOf } from "../../base/errors.ts";
-import { probe } from "../../process/probe.ts";
+import { isElsewhere } from "../../process/identity.ts";
+import { currentRealm, probe } from "../../process/probe.ts";
 import type { Activity } from "../../vendors/vendor.ts";
 import type { End, EndCause } from "../model/end.ts";
 import type { Session, State } from "../model/record.ts";
 import { isLive } from "../model/record.ts";
 import { activityOf } from "./activity.ts";
+import { isRunElsewhere, presumedOverAt } from "./containers.ts";
 import { checkTranscript, isAgentGone } from "./evidence.ts";
 import { watcherOf } from "./ownership.ts";
 
@@ -34,11 +36,12 @@ const END_SENTENCES: Record<EndCause, (end: End) => string> = {
 
 export function statusOf(db: Database, session: Session): Status {
   const { run, state } = session;
+  const watcher = isLive(session) ? watcherOf(db, session.id) : null;
   const status: Status = {
     state,
     activity: null,
     pid: null,
-    watcherPid: isLive(session) ? (watcherOf(db, session.id)?.pid ?? null) : null,
+    watcherPid: watcher && !isElsewhere(watcher, currentRealm()) ? watcher.pid : null,
     unmonitored: false,
     note: state === "ended" && run.end ? (run.end.detail ?? run.end.reason) : null,
     evidence: run.end ? [END_SENTENCES[run.end.cause](run.end)] : [],
@@ -48,7 +51,10 @@ export function statusOf(db: Database, session: Session): Status {
   if (isAgentGone(run)) {
     return { ...status, state: "lost", evidence: ["The agent is gone, and nothing has closed its run yet."] };
   }
-  const holders = run.holders.map(({ process }) => ({ pid: process.pid, liveness: probe(process) }));
+  if (isRunElsewhere(run)) return elsewhere(session, status);
+  const holders = run.holders
+    .filter(({ process }) => !isElsewhere(process, currentRealm()))
+    .map(({ process }) => ({ pid: process.pid, liveness: probe(process) }));
   const holder =
     holders.find(({ liveness }) => liveness === "alive") ?? holders.find(({ liveness }) => liveness !== "gone");
   const { activity, because } = activityOf(session);
@@ -65,6 +71,20 @@ export function statusOf(db: Database, session: Session): Status {
     note: holder ? null : "unmonitored",
     evidence: [...status.evidence, process, `It is ${activity} because ${because}.`],
   };
+}
+
+/** Its PIDs are other processes' here, so none is given. */
+function elsewhere(session: Session, status: Status): Status {
+  const where = "It runs in another container, or outside this one, and shares this home.";
+  const overAt = presumedOverAt(session.run);
+  if (overAt !== null) {
+    const when = new Date(overAt).toISOString();
+    const lost = `Its watcher is gone. Without a sign of life by ${when} it is presumed over. It can be resumed or removed now.`;
+    return { ...status, activity: "unknown", note: "watcher lost", evidence: [...status.evidence, where, lost] };
+  }
+  const { activity, because } = activityOf(session);
+  const evidence = [...status.evidence, where, `It is ${activity} because ${because}.`];
+  return { ...status, activity, note: "elsewhere", evidence };
 }
 
 function transcriptProblems({ transcriptPath }: Session): string[] {

@@ -1,7 +1,7 @@
 import { type Identity, isFromEarlierBoot, isSameProcess } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
 import { noteDepartures } from "./departures.ts";
-import { PARENT_EXITED, type ProposedEnd } from "./end.ts";
+import { endedByLastword, PARENT_EXITED, type ProposedEnd } from "./end.ts";
 import type { Holder, Run, Step } from "./record.ts";
 import { closeRun, cross, type Opening, openNextRun } from "./run.ts";
 
@@ -14,6 +14,8 @@ export interface Evidence {
   transcriptSize: number;
   /** The run is over, and its transcript crossed the threshold before any watcher saw it. */
   crossedUnseen?: boolean;
+  /** Those gone were in a container that has `stopped`, or has been `silent` for so long that they are presumed gone. */
+  container?: "stopped" | "silent";
 }
 
 export function holds(run: Run, process: Identity): boolean {
@@ -29,9 +31,13 @@ function holdersAmong(run: Run, processes: Identity[]): Holder[] {
   return run.holders.filter((holder) => !others.includes(holder));
 }
 
-/** Whether no process is left of a run. With no process to watch, only a reboot proves that. */
-export function hasNoLiveHolder(run: Run, { gone, realm }: Pick<Evidence, "gone" | "realm">): boolean {
-  return run.holders.length > 0 ? remaining(run, gone).length === 0 : isFromEarlierBoot(run.realm, realm);
+/** Whether no process is left of a run. With no process to watch, only a reboot or its lease says so. */
+export function hasNoLiveHolder(
+  run: Run,
+  { gone, realm, container }: Pick<Evidence, "gone" | "realm" | "container">,
+): boolean {
+  if (run.holders.length > 0) return remaining(run, gone).length === 0;
+  return isFromEarlierBoot(run.realm, realm) || container !== undefined;
 }
 
 /** A run ends when its last holder leaves. */
@@ -44,11 +50,16 @@ export function leave(step: Step, leavers: Identity[], ending: ProposedEnd): voi
   else closeRun(step, ending);
 }
 
+export function endOfGone(run: Run, { realm, container, lastAliveAt: at }: Evidence): ProposedEnd {
+  if (container === "silent") return endedByLastword("watcher_lost", at);
+  const cause = isFromEarlierBoot(run.realm, realm) ? "reboot" : "agent_gone";
+  return { at, cause, reason: PARENT_EXITED, diedOf: container && "container_stopped" };
+}
+
 export function dropGoneHolders(step: Step, evidence: Evidence): void {
   const { run } = step.session;
-  noteDepartures(step.session, holdersAmong(run, evidence.gone), evidence.lastAliveAt, true);
-  const cause = isFromEarlierBoot(run.realm, evidence.realm) ? "reboot" : "agent_gone";
-  const ending: ProposedEnd = { at: evidence.lastAliveAt, cause, reason: PARENT_EXITED };
+  noteDepartures(step.session, holdersAmong(run, evidence.gone), evidence.lastAliveAt, evidence.container !== "silent");
+  const ending = endOfGone(run, evidence);
   if (hasNoLiveHolder(run, evidence)) closeRun(step, ending);
   else leave(step, evidence.gone, ending);
 }

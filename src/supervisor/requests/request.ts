@@ -21,7 +21,7 @@ export interface RequestContext extends Context {
 
 /** The session that the user means, unless its agent is alive and not ours. Call it inside the deciding transaction. */
 export function findStoppable(db: Database, text: string): Session {
-  const session = catchUp(db, resolveSession(db, text));
+  const session = catchUp(db, resolveSession(db, text), true);
   const label = labelOf(session);
   if (!session.managed && session.state !== "ended") {
     throw new Failure(

@@ -1,7 +1,7 @@
 import type { Unrecorded } from "../../../config/exclusion.ts";
 import { type Identity, isSameProcess } from "../../../process/identity.ts";
 import { noteDepartures } from "../departures.ts";
-import { PARENT_EXITED } from "../end.ts";
+import { PARENT_EXITED, type ProposedEnd } from "../end.ts";
 import type { Holder } from "../record.ts";
 import { closeRun, endUnrecorded, openNextRun } from "../run.ts";
 import { beginStopping, cancelSleep, delist, explainedEnd, leaveTo, park, unaskedEnd } from "./moves.ts";
@@ -16,7 +16,8 @@ export type Progress =
   /** Null is a clean exit. */
   | { type: "exited"; crash: Crash | null; at: number }
   | { type: "vanished"; at: number }
-  | { type: "rebooted"; at: number }
+  /** With `ending`, it was only its container that went. */
+  | { type: "rebooted"; at: number; ending?: ProposedEnd }
   | { type: "sleep_cancelled"; cause: string }
   | { type: "signalled" }
   /** The whole process group has exited. `nudge` is for input that the kill caught. */
@@ -40,6 +41,7 @@ const STABLE_MS = 60_000;
 
 const VANISHING: Crash = { note: "pane vanished", cause: "signal", detail: "Its pane kept vanishing." };
 const REBOOT: Crash = { note: "reboot", cause: "reboot", detail: "" };
+const NO_CONTAINER: Crash = { note: "container gone", cause: "signal", detail: "" };
 
 export function takeProgress(step: ManagedStep, progress: Progress): void {
   const { session } = step;
@@ -82,7 +84,11 @@ export function takeProgress(step: ManagedStep, progress: Progress): void {
         (stopping?.next === "crashed" && stopping.crash?.cause === "signal")
       ) {
         const ending = { at: progress.at, cause: "reboot", reason: launch?.endReason ?? PARENT_EXITED } as const;
-        beginStopping(step, { next: "crashed", ending, crash: REBOOT });
+        beginStopping(step, {
+          next: "crashed",
+          ending: progress.ending ?? ending,
+          crash: progress.ending ? NO_CONTAINER : REBOOT,
+        });
       }
       managed.clients = [];
       finish(step, progress.at, []);

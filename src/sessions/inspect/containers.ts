@@ -1,0 +1,57 @@
+// Runs that began in a container, or on another machine, and share this home.
+
+import { DAY_SECONDS } from "../../config/terms.ts";
+import { hasContainerStopped, isUnheardOf } from "../../process/elsewhere.ts";
+import { type Identity, isElsewhere } from "../../process/identity.ts";
+import { lastPresentIn } from "../../process/presence.ts";
+import { currentRealm } from "../../process/probe.ts";
+import type { Evidence } from "../model/holders.ts";
+import type { Run } from "../model/record.ts";
+
+/** An unmonitored run stands for a process that cannot be looked up. */
+function processesOf({ holders, realm }: Run): Identity[] {
+  return holders.length > 0 ? holders.map(({ process }) => process) : [{ ...realm, pid: 0, start: null }];
+}
+
+/** A watcher that started here could not see its agent. */
+export function isRunElsewhere(run: Run): boolean {
+  return processesOf(run).every((process) => isElsewhere(process, currentRealm()));
+}
+
+function lastSignOf(run: Run, process: Identity): number {
+  return Math.max(run.lastSeenAt, lastPresentIn(process));
+}
+
+function leaseEndOf(run: Run, process: Identity): number {
+  return lastSignOf(run, process) + (run.leaseSeconds ?? DAY_SECONDS) * 1000;
+}
+
+/** When the run will be presumed over. Null while there is a sign of any of its processes. */
+export function presumedOverAt(run: Run): number | null {
+  const processes = processesOf(run);
+  if (run.end || !processes.every((process) => isUnheardOf(process, currentRealm()))) return null;
+  return Math.max(...processes.map((process) => leaseEndOf(run, process)));
+}
+
+/**
+ * Adds the holders that stop counting because their watcher is gone and their lease has run out, and what is known of
+ * the container of those that are gone. A conversation that is taken up here does not wait for the lease.
+ */
+export function withContainers(evidence: Evidence, run: Run, isTakenUp: boolean = false): Evidence {
+  const { realm, gone } = evidence;
+  const silent = processesOf(run).filter(
+    (process) =>
+      isElsewhere(process, realm) &&
+      !gone.includes(process) &&
+      (isTakenUp || Date.now() >= leaseEndOf(run, process)) &&
+      isUnheardOf(process, realm),
+  );
+  const stopped = gone.filter((process) => hasContainerStopped(process, realm));
+  if (silent.length + stopped.length === 0) return evidence;
+  return {
+    ...evidence,
+    gone: [...gone, ...silent],
+    lastAliveAt: Math.max(evidence.lastAliveAt, ...[...silent, ...stopped].map((process) => lastSignOf(run, process))),
+    container: silent.length > 0 ? "silent" : "stopped",
+  };
+}
