@@ -9,7 +9,7 @@ import {
   statSync,
   writeFileSync,
 } from "node:fs";
-import { attempt } from "./errors.ts";
+import { lookFor } from "./errors.ts";
 
 /**
  * Replaces a file in one step, so that a crash leaves the old content or the new. write-file-atomic takes a short write
@@ -33,7 +33,7 @@ export function writeAtomically(path: string, content: string | Uint8Array, mode
 }
 
 export function isFile(path: string): boolean {
-  return attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false, false);
+  return lookFor(() => statSync(path, { throwIfNoEntry: false })?.isFile() ?? false, false);
 }
 
 /** Looks before it reads, because a FIFO would block and a huge file would fill the memory. */
@@ -45,5 +45,5 @@ export function readSmallFile(path: string, maxBytes: number): Buffer {
 
 /** None if the folder is missing or cannot be read. */
 export function namesIn(folder: string): string[] {
-  return attempt(() => readdirSync(folder), []);
+  return lookFor(() => readdirSync(folder), []);
 }

@@ -1,5 +1,5 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { attempt } from "./errors.ts";
+import { lookFor } from "./errors.ts";
 import { readSmallFile } from "./files.ts";
 import { parseJson } from "./json.ts";
 
@@ -12,5 +12,5 @@ export function decodeText(bytes: Uint8Array): string {
 
 /** For files that we can do without: `undefined` if the file is missing, unreadable or not JSON. */
 export function readJsonIfAny(path: string): unknown {
-  return attempt(() => parseJson(decodeText(readSmallFile(path, MAX_JSON_FILE_BYTES))), undefined);
+  return lookFor(() => parseJson(decodeText(readSmallFile(path, MAX_JSON_FILE_BYTES))), undefined);
 }

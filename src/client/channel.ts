@@ -27,7 +27,8 @@ const PAUSE_MS = 250;
 export class Channel {
   private readonly route: Route;
   private readonly id: StreamId;
-  private readonly listener: LinkListener;
+  /** Without it, no link is opened. */
+  private readonly listener: LinkListener | null;
   private link: HubLink | null = null;
   /** Whether we know what the server has. Any failure puts that in doubt. */
   private isPositioned = false;
@@ -35,7 +36,7 @@ export class Channel {
   private tellsPosition: boolean | null = null;
   private heardAt = 0;
 
-  constructor(route: Route, id: StreamId, listener: LinkListener) {
+  constructor(route: Route, id: StreamId, listener: LinkListener | null) {
     this.route = route;
     this.id = id;
     this.listener = listener;
@@ -123,7 +124,7 @@ export class Channel {
 
   private async connectHub(signal: AbortSignal): Promise<number | null> {
     const { server, hub, log } = this.route;
-    if (!hub?.isWorthTrying) return null;
+    if (!this.listener || !hub?.isWorthTrying) return null;
     // Outside the `try`: a server that cannot even be signed in to is no fault of its hub's.
     await server.access(signal);
     const link = new HubLink();

@@ -4,10 +4,11 @@ import type { Route } from "../client/channel.ts";
 import { HubPolicy } from "../client/hub-policy.ts";
 import { Server } from "../client/server.ts";
 import type { Session } from "../sessions/model/record.ts";
+import { addStrike, pendingOf } from "../sessions/store/outbox.ts";
 import { MAIN_STREAM, savedStream, saveStream } from "../sessions/store/streams.ts";
 import { VENDORS } from "../vendors/index.ts";
 import type { Ownership } from "./ownership.ts";
-import { Stream } from "./stream.ts";
+import { LINKED_SUBAGENTS, Stream } from "./stream.ts";
 
 export interface HubListener {
   /** The server has ended this run. */
@@ -31,6 +32,7 @@ export class RunStreams {
   gapsSaved = 0;
   private readonly context: SendContext;
   private readonly streams = new Map<string, Stream>();
+  private readonly linkedSubagents = new Set<string>();
 
   constructor(context: SendContext, run: number, server: string) {
     const { log, hub } = context;
@@ -52,6 +54,7 @@ export class RunStreams {
   closeStream(agentId: string): void {
     this.streams.get(agentId)?.close();
     this.streams.delete(agentId);
+    this.linkedSubagents.delete(agentId);
   }
 
   /** Signals the drain on every link, and disposes of them. */
@@ -59,9 +62,8 @@ export class RunStreams {
     await Promise.all([...this.streams.values()].map(({ channel }) => channel.finish(this.context.signal)));
   }
 
-  /** After a failure the server may have lost lines, so every stream asks again where it is. */
   reset(): void {
-    for (const { channel } of this.streams.values()) channel.reset();
+    for (const stream of this.streams.values()) stream.reset();
     this.route.server.close();
     this.route.hub?.serverWasDown();
   }
@@ -75,8 +77,12 @@ export class RunStreams {
     const { db, ownership, signal, hub } = this.context;
     const isMain = agentId === MAIN_STREAM;
     const streamId = loneSubagent ?? { sessionId: id, agentId: isMain ? null : agentId };
+    const takesTurns = !isMain && this.linkedSubagents.size >= LINKED_SUBAGENTS;
+    if (!isMain && !takesTurns) this.linkedSubagents.add(agentId);
     return new Stream(this.route, streamId, savedStream(db, id, agentId)?.checkpoint ?? null, {
       vendor,
+      takesTurns,
+      strike: () => addStrike(db, pendingOf(db, id)[0]?.seq ?? 0),
       checkOwnership: () => ownership.check(),
       earlierTranscripts: VENDORS[vendor].earlierTranscripts,
       save: (checkpoint, gaps) => {

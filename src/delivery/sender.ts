@@ -155,7 +155,7 @@ export class Sender {
     const streams = this.streamsOf(event.run, event.server);
     if (AFTER_LINES.includes(event.kind) && (await this.sendLines(streams, this.asOf(event, session)))) return;
     if (event.kind === "subagent_stop") {
-      const drain = { until: Number.MAX_SAFE_INTEGER, final: event.post };
+      const drain = { until: Number.MAX_SAFE_INTEGER, final: event.post, isCutShort: event.isCutShort };
       if (await this.sendSubagentLines(streams, session, event.subagent, drain)) return;
       await streams.stream(session, event.subagent.id).channel.finish(signal);
     }
@@ -201,7 +201,8 @@ export class Sender {
       log(`Set aside the ${event.kind} of run ${event.run}. ${refusal}`);
       return ownership.commit(() => setAside(db, seq, refusal), signal);
     }
-    const wantsSummary = event.kind === "end" && answer.generate_whats_done === true && !session.excluded;
+    const wantsSummary =
+      event.kind === "end" && answer.generate_whats_done === true && !event.hasSummary && !session.excluded;
     await ownership.commit(() => {
       acknowledge(db, seq);
       if (event.kind === "start") noteWhatIsTaken(db, server.name, answer);

@@ -1,18 +1,27 @@
-import { messageOf } from "../base/errors.ts";
+import { isShortage, mayPass, messageOf } from "../base/errors.ts";
 import { Channel, type Route, type StreamId } from "../client/channel.ts";
 import { Refused } from "../client/errors.ts";
 import type { LinkListener } from "../client/hub-link.ts";
-import { gapMarker, type Repository } from "../protocol/wire.ts";
+import { type GapCause, gapMarker, type Repository } from "../protocol/wire.ts";
 import type { Drain } from "../sessions/model/record.ts";
+import { versionOf } from "../transcript/changes.ts";
 import { startingAt } from "../transcript/checkpoint.ts";
 import { sizeOf } from "../transcript/scan.ts";
 import { type Checkpoint, type Chunk, type Gap, type Line, Tailer } from "../transcript/tailer.ts";
 import { sessionRefused } from "./refused-session.ts";
 
 const MAX_BATCH_LINES = 100;
+/** So many subagents have a link and an open file each. The others take turns on the session's HTTP connection. */
+export const LINKED_SUBAGENTS = 32;
+/** At the usual pauses between tries, about ten minutes. */
+const MAX_DISK_FAILURES = 100;
 
 export interface StreamHost extends LinkListener {
   vendor: string;
+  /** It has no link, and closes its file between batches. */
+  takesTurns: boolean;
+  /** Counts one more failure against the event that waits for these lines, and returns the count. */
+  strike(): number;
   /** Throws unless this process may still send. */
   checkOwnership(): void;
   earlierTranscripts?(path: string): string[];
@@ -37,9 +46,11 @@ export class Stream {
   private saved: Checkpoint | null;
   private maxLines = MAX_BATCH_LINES;
   private sentRepository = "null";
+  /** Of a stream that takes turns: the file as it was when all of it had been sent. */
+  private sentVersion: string | null = null;
 
   constructor(route: Route, id: StreamId, checkpoint: Checkpoint | null, host: StreamHost) {
-    this.channel = new Channel(route, id, host);
+    this.channel = new Channel(route, id, host.takesTurns ? null : host);
     this.route = route;
     this.id = id;
     this.host = host;
@@ -54,6 +65,26 @@ export class Stream {
 
   /** Sends at most one batch. Returns whether there is more to do at once. */
   async step(source: Source, signal: AbortSignal): Promise<boolean> {
+    if (!this.host.takesTurns) return this.sendNext(source, signal);
+    const version = versionOf(source.path);
+    if (version === this.sentVersion && !source.drain()) return false;
+    const isMore = await this.sendNext(source, signal).finally(() => this.tailer.close());
+    this.sentVersion = isMore ? null : version;
+    return isMore;
+  }
+
+  /** After a failure the server may have lost lines, so it is asked again where it is. */
+  reset(): void {
+    this.channel.reset();
+    this.sentVersion = null;
+  }
+
+  close(): void {
+    this.channel.reset();
+    this.tailer.close();
+  }
+
+  private async sendNext(source: Source, signal: AbortSignal): Promise<boolean> {
     this.tailer.retarget(source.path, this.host.earlierTranscripts);
     if (!this.channel.isConnected) this.tailer.takeHold();
     await this.connect(signal);
@@ -78,27 +109,26 @@ export class Stream {
     if (!chunk.atEnd) return true;
     const unread = (drain?.seenBytes ?? 0) - chunk.next.offset;
     if (unread > 0 && sizeOf(source.path) === 0) await this.noteLoss(unread);
+    if (drain?.isCutShort) await this.noteLoss(0, "unfollowed");
     return false;
-  }
-
-  close(): void {
-    this.channel.reset();
-    this.tailer.close();
   }
 
   private read(drain: Drain | null): Chunk | null {
     try {
       return this.tailer.read({ maxLines: this.maxLines, maxBytes: this.channel.batchBytes, ...drain });
     } catch (error) {
+      // A disk that has failed for good must not keep the session from ending.
+      const isHopeless = !isShortage(error) && (!mayPass(error) || (drain && this.host.strike() > MAX_DISK_FAILURES));
+      if (!isHopeless) throw error;
       this.route.log(messageOf(error));
       return null;
     }
   }
 
   /** A transcript that is gone or cannot be read is a gap, and does not keep its session from ending. */
-  private noteLoss(bytes: number): Promise<void> {
+  private noteLoss(bytes: number, cause: GapCause = "unreadable"): Promise<void> {
     const at = this.saved ?? startingAt(0, 0);
-    return this.save(at, [{ number: at.line, cause: "unreadable", bytes }]);
+    return this.save(at, [{ number: at.line, cause, bytes }]);
   }
 
   /** Returns the chunk's gaps once it is dealt with, or null if it must be read again. A refused batch is bisected. */

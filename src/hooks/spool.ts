@@ -1,7 +1,7 @@
 import { existsSync, rmSync } from "node:fs";
 import type { Database } from "../base/database.ts";
 import { faultOf } from "../base/database-errors.ts";
-import { attempt, errorCode, messageOf } from "../base/errors.ts";
+import { attempt, isShortage, messageOf } from "../base/errors.ts";
 import { readSmallFile } from "../base/files.ts";
 import { parseJson } from "../base/json.ts";
 import { decodeText } from "../base/text.ts";
@@ -15,8 +15,6 @@ import { fromSpoolFile, toSpoolFile } from "./spool-format.ts";
 
 const MAX_FILES = 2000;
 const MAX_FILE_BYTES = 1024 * 1024;
-/** These say nothing of the file, and pass. */
-const SHORTAGES = ["EMFILE", "ENFILE", "ENOMEM"];
 
 export function spoolHook(hook: Hook): void {
   const isDispensable = hook.report.kind !== "start" && hook.report.kind !== "end";
@@ -34,7 +32,7 @@ export function takeInSpool(db: Database): string[] {
     try {
       ids = commitOnce(db, name);
     } catch (error) {
-      if ((faultOf(error) ?? "statement") !== "statement" || SHORTAGES.includes(errorCode(error) ?? "")) throw error;
+      if ((faultOf(error) ?? "statement") !== "statement" || isShortage(error)) throw error;
       setAside(name, error);
       return [];
     }

@@ -37,7 +37,7 @@ export interface Status {
   worktree: Worktree | null;
 }
 
-export type GapCause = "oversize" | "torn" | "refused" | "rewritten" | "unreadable";
+export type GapCause = "oversize" | "torn" | "refused" | "rewritten" | "unreadable" | "unfollowed";
 
 /** The `type` of the line that is sent under the number of one that could not be. */
 export const GAP_TYPE = "lastword_gap";

@@ -1,7 +1,7 @@
 import { closeSync, type FSWatcher, fstatSync, type Stats, statSync, watch } from "node:fs";
 import { dirname, relative, resolve, sep } from "node:path";
 import { attempt } from "../base/errors.ts";
-import { openIfReadable } from "./open.ts";
+import { openTranscript } from "./open.ts";
 
 /** Says when a transcript may have changed. File events give the speed, and `check` the guarantee. */
 export class ChangeWatch {
@@ -86,7 +86,7 @@ export class ChangeWatch {
   }
 
   private hold(identity: string): void {
-    const fd = openIfReadable(this.path);
+    const fd = attempt(() => openTranscript(this.path), null);
     if (fd === null) return;
     this.release();
     this.held = { fd, identity };
@@ -96,6 +96,11 @@ export class ChangeWatch {
     if (this.held) closeSync(this.held.fd);
     this.held = null;
   }
+}
+
+/** Changes whenever the file at `path` does. For following a file without holding a descriptor. */
+export function versionOf(path: string): string {
+  return describe(statOf(path));
 }
 
 function nearestExisting(path: string): { path: string; stats: Stats } | null {

@@ -1,5 +1,5 @@
 import { closeSync, constants, fstatSync, openSync, readSync, type Stats, statSync } from "node:fs";
-import { attempt, errorCode, Failure, messageOf } from "../base/errors.ts";
+import { EXIT, errorCode, Failure, lookFor, mayPass, messageOf } from "../base/errors.ts";
 
 export const LF = 0x0a;
 
@@ -26,10 +26,12 @@ export function openTranscript(path: string): number | null {
 }
 
 export function openIfReadable(path: string): number | null {
-  return attempt(() => openTranscript(path), null);
+  return lookFor(() => openTranscript(path), null);
 }
 
 export function unreadable(path: string, cause: unknown): Failure {
+  if (mayPass(cause))
+    return new Failure(`Cannot read the transcript ${path} for now: ${messageOf(cause)}.`, EXIT.tryLater, { cause });
   const denied = errorCode(cause) === "EACCES" || errorCode(cause) === "EPERM";
   const advice = denied ? "Make it readable to this user." : "Check that the path names the session's .jsonl file.";
   return new Failure(

@@ -1,8 +1,8 @@
-import { Failure } from "../base/errors.ts";
+import { Failure, mayPass } from "../base/errors.ts";
 import { type Checkpoint, startingAt } from "./checkpoint.ts";
 import { beginsInWideText } from "./decode.ts";
 import { TranscriptFile } from "./file.ts";
-import { openIfReadable, openTranscript, unreadable } from "./open.ts";
+import { openTranscript, unreadable } from "./open.ts";
 import { type Gap, type Line, Pass, type ReadLimits } from "./pass.ts";
 
 export type { Checkpoint, Gap, Line, ReadLimits };
@@ -111,8 +111,8 @@ export class Tailer {
     this.file = null;
   }
 
-  private open(): TranscriptFile | null {
-    const fd = openTranscript(this.path);
+  private open(path: string = this.path): TranscriptFile | null {
+    const fd = openTranscript(path);
     return fd === null ? null : new TranscriptFile(fd);
   }
 
@@ -165,14 +165,16 @@ export class Tailer {
   }
 
   private isContinuedAt(path: string): boolean {
-    const fd = openIfReadable(path);
-    if (fd === null) return false;
-    const file = new TranscriptFile(fd);
+    let file: TranscriptFile | null = null;
     try {
-      file.refresh();
-      return this.isContinuedBy(file);
+      file = this.open(path);
+      file?.refresh();
+      return file !== null && this.isContinuedBy(file);
+    } catch (error) {
+      if (mayPass(error)) throw error;
+      return false;
     } finally {
-      file.close();
+      file?.close();
     }
   }
 

@@ -1,7 +1,7 @@
 // Looks at agents' own files. Whatever is missing or unreadable reads as empty.
 
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { attempt } from "../base/errors.ts";
+import { lookFor } from "../base/errors.ts";
 import { parseJson } from "../base/json.ts";
 import { type Fields, fields } from "../base/loose.ts";
 import { decodeText } from "../base/text.ts";
@@ -9,12 +9,12 @@ import { decodeText } from "../base/text.ts";
 const MAX_BYTES = 256 * 1024;
 
 export function modifiedAt(path: string): number {
-  return attempt(() => statSync(path).mtimeMs, 0);
+  return lookFor(() => statSync(path).mtimeMs, 0);
 }
 
 /** The start or the end of a file, which is all of a small one. */
 export function excerpt(path: string, side: "start" | "end"): string {
-  return attempt(() => {
+  return lookFor(() => {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer.
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {

@@ -1,4 +1,5 @@
 import type { Database } from "../base/database.ts";
+import { mayPass, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { startRecovery } from "../process/background.ts";
@@ -68,7 +69,13 @@ export class RunMonitor {
 
     const seen = this.observer.observe(this.session);
     this.isAgentGone = hasNoLiveHolder(this.session.run, seen.evidence);
-    if (this.isScanDue) this.scan();
+    try {
+      if (this.isScanDue) this.scan();
+    } catch (error) {
+      // The scan stays due. A transcript that cannot be read for now must not hide a death.
+      if (!mayPass(error)) throw error;
+      this.log(messageOf(error));
+    }
     if (this.stopRequest) this.obeyServer(this.stopRequest);
     // An end hook that found the database busy came before the death, and the first cause wins.
     const isUnexplained = this.isAgentGone && !this.session.run.end;

@@ -1,5 +1,5 @@
 import type { Database } from "../base/database.ts";
-import { messageOf } from "../base/errors.ts";
+import { mayPass, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { markOf } from "../conversation/mark.ts";
 import { titleOf } from "../conversation/reader.ts";
@@ -19,6 +19,8 @@ import { VENDORS } from "../vendors/index.ts";
 
 /** A few milliseconds' worth, so that a backlog holds up neither the agent's poll nor the lines being sent. */
 const BYTES_PER_TURN = 512 * 1024;
+/** How long after its end a run waits for a failing disk to show whether it was worth recording. */
+const DISK_PATIENCE_MS = 10 * 60_000;
 
 /** Keeps a record's threshold, title and subagents true to its transcript, whatever the server does. */
 export class TranscriptScanner {
@@ -38,6 +40,8 @@ export class TranscriptScanner {
     this.isBehind = false;
     if (session.loneSubagent || session.excluded) return session;
     const { state, isComplete, problem } = readMain(session, limits);
+    const isUndecided = !session.crossed && Date.now() - (session.run.end?.endedAt ?? 0) < DISK_PATIENCE_MS;
+    if (isUndecided && mayPass(problem)) throw problem;
     if (problem) this.log(messageOf(problem));
     this.isBehind = !isComplete && !problem;
     if (!session.crossed && !isWorthRecording(state)) return session;

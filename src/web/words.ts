@@ -18,6 +18,7 @@ const GAP_CAUSES = new Map([
   ["refused", "the server refused it"],
   ["rewritten", "the file was rewritten before it was read"],
   ["unreadable", "the transcript was gone, or could not be read"],
+  ["unfollowed", "too many subagents were open, so what this one wrote later may be missing"],
 ]);
 
 export function endingOf({ end_reason, end_detail }: Pick<RunView, "end_reason" | "end_detail">): [string, Tone] {

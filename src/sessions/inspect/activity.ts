@@ -6,6 +6,8 @@ import type { Session } from "../model/record.ts";
 import { READ_BUDGET, readMain, readSubagent, resumedAt } from "./conversation.ts";
 import type { Limits } from "./follower.ts";
 
+/** Any more count as running until their stop. */
+const MAX_SUBAGENTS_READ = 64;
 const STILL_READING: Verdict = { activity: "unknown", because: "its transcript is still being read", hint: null };
 
 /** For a session whose agent lives, or has only just died: what the agent said of itself last is still there then. */
@@ -19,7 +21,10 @@ export function activityOf(session: Session, limits: Limits = { budget: READ_BUD
   if (!main.isComplete)
     return reported ? { activity: reported, because: "the agent itself says so", hint: null } : STILL_READING;
   const running = subagents.filter(
-    (subagent) => !subagent.stop && readSubagent(session, subagent, { budget: limits.budget }).state.phase !== "closed",
+    (subagent, index) =>
+      !subagent.stop &&
+      (index >= MAX_SUBAGENTS_READ ||
+        readSubagent(session, subagent, { budget: limits.budget }).state.phase !== "closed"),
   );
   return judgeActivity(main.state, {
     reported,

@@ -1,5 +1,6 @@
 // A session's transcripts on this machine, as the reader makes them out.
 
+import { isShortage } from "../../base/errors.ts";
 import type { Transcripts } from "../../conversation/ending.ts";
 import { readingsOn } from "../../conversation/reader.ts";
 import type { Conversation } from "../../conversation/state.ts";
@@ -11,7 +12,7 @@ import type { Session } from "../model/record.ts";
 import { MAIN_STREAM } from "../store/streams.ts";
 import { Follower, type Limits } from "./follower.ts";
 
-/** A session's own transcript, and as many subagents as it can have open. */
+/** A session's own transcript, and the subagents whose activity is read. */
 const MAX_FOLLOWERS = 70;
 /** What a process that has other work may read at once: about a quarter of a second. */
 export const READ_BUDGET = 16 * 1024 * 1024;
@@ -26,6 +27,7 @@ function follow(session: Session, agentId: string, path: string | null, limits: 
   followers.set(key, follower);
   for (const oldest of followers.keys()) if (followers.size > MAX_FOLLOWERS) followers.delete(oldest);
   if (path !== null) follower.catchUp(path, limits);
+  if (isShortage(follower.problem)) throw follower.problem;
   return follower;
 }
 

@@ -57,6 +57,7 @@ export class Follower {
       this.problem = null;
     } catch (error) {
       this.problem = error;
+      this.version = "";
     } finally {
       tailer.close();
     }

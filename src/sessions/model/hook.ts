@@ -5,7 +5,7 @@ import type { HookReport } from "../../vendors/vendor.ts";
 import type { ProposedEnd } from "./end.ts";
 import { type Evidence, hasNoLiveHolder, holds, join, leave } from "./holders.ts";
 import type { Cue, Holder, Session, Step, Subagent } from "./record.ts";
-import { closeRun, endUnrecorded, finishSubagent, newSession, type Opening, owe } from "./run.ts";
+import { closeRun, endUnrecorded, newSession, type Opening, openSubagent, owe } from "./run.ts";
 
 /** A hook, with all that only the hook's own process could find out. Spool files hold this as JSON. */
 export interface Hook {
@@ -35,8 +35,6 @@ export interface HookEvent {
   filedUnder?: string | null;
   evidence: Evidence;
 }
-
-const MAX_OPEN_SUBAGENTS = 64;
 
 export function openingOf({ hook, evidence }: HookEvent, server: string): Opening {
   const { at, agent, report } = hook;
@@ -173,15 +171,12 @@ function subagentOf(step: Step, report: Extract<HookReport, { agentId: string }>
   const { run } = step.session;
   const known = run.subagents.find(({ id }) => id === report.agentId);
   if (known) return known;
-  const [oldest] = run.subagents;
-  if (oldest && run.subagents.length >= MAX_OPEN_SUBAGENTS) finishSubagent(step, oldest);
   const subagent = {
     id: report.agentId,
     type: report.agentType,
     transcriptPath: report.agentTranscriptPath,
     stop: null,
   };
-  run.subagents.push(subagent);
-  owe(step, { kind: "subagent_start", subagent });
+  openSubagent(step, subagent);
   return subagent;
 }

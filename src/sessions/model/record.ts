@@ -116,6 +116,8 @@ export interface Drain {
   final: boolean;
   /** How long the transcript was last seen to be. If it is gone when its turn comes, the rest of this is a gap. */
   seenBytes?: number;
+  /** The writer goes on, and is no longer followed. */
+  isCutShort?: boolean;
 }
 
 /** An event in the outbox. It carries its own run's facts, because a later run may replace them in the record. */
@@ -129,8 +131,9 @@ export type OwedDetail =
   | { kind: "notification"; message: string; notificationType: string }
   | { kind: "subagent_start"; subagent: Subagent }
   /** Without `post`, the stream is only drained and its link disposed of. */
-  | { kind: "subagent_stop"; subagent: Subagent; post: boolean }
-  | { kind: "end"; end: End; drain: Drain; cue: Cue | null; post: boolean }
+  | { kind: "subagent_stop"; subagent: Subagent; post: boolean; isCutShort?: boolean }
+  /** With `hasSummary`, the end is being sent again, and its summary follows without being written anew. */
+  | { kind: "end"; end: End; drain: Drain; cue: Cue | null; post: boolean; hasSummary?: boolean }
   | { kind: "summary"; content: string; model: string | null; endedAt: number | null };
 
 /** A transition in the making: a private copy of the record, and what the change owes to the server. */

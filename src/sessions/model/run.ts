@@ -12,6 +12,7 @@ import type { Drain, Holder, OwedDetail, Run, Session, Step, Subagent } from "./
 
 const MAX_EARLIER_RUNS = 20;
 const MAX_PAST_SUBAGENTS = 1000;
+const MAX_OPEN_SUBAGENTS = 1000;
 
 export interface Opening extends Terms {
   at: number;
@@ -94,9 +95,14 @@ export function cross(step: Step): void {
 
 /** Queues the run's start, once the transcript has crossed the threshold. Until then nothing at all is owed. */
 export function announce(step: Step): void {
-  const { run, crossed, excluded, loneSubagent, title } = step.session;
+  const { run, crossed, excluded } = step.session;
   if (run.announced || run.end?.settled || !crossed || excluded) return;
   run.announced = true;
+  oweOpening(step);
+}
+
+export function oweOpening(step: Step): void {
+  const { run, loneSubagent, title } = step.session;
   if (loneSubagent) return;
   const { startedAt, source, model, leaseSeconds } = run;
   owe(step, { kind: "start", startedAt, source, model, leaseSeconds });
@@ -146,13 +152,22 @@ export function addLateLines(step: Step, transcriptSize: number): void {
   owe(step, { kind: "end", end, drain: drainTo(transcriptSize, true), cue, post: false });
 }
 
-export function finishSubagent(step: Step, subagent: Subagent, post: boolean = true): void {
+/** At the limit, the oldest makes room. If it has not stopped, no stop is posted, and what it writes later is a gap. */
+export function openSubagent(step: Step, subagent: Subagent): void {
+  const { run } = step.session;
+  const [oldest] = run.subagents;
+  if (oldest && run.subagents.length >= MAX_OPEN_SUBAGENTS) finishSubagent(step, oldest, !!oldest.stop, !oldest.stop);
+  run.subagents.push(subagent);
+  owe(step, { kind: "subagent_start", subagent });
+}
+
+export function finishSubagent(step: Step, subagent: Subagent, post: boolean = true, isCutShort?: boolean): void {
   const { session } = step;
   const isOther = ({ id }: { id: string }): boolean => id !== subagent.id;
   const past = (session.pastSubagents ?? []).filter(isOther).slice(1 - MAX_PAST_SUBAGENTS);
   session.run.subagents = session.run.subagents.filter(isOther);
   session.pastSubagents = [...past, { id: subagent.id, transcriptPath: subagent.transcriptPath }];
-  owe(step, { kind: "subagent_stop", subagent, post });
+  owe(step, { kind: "subagent_stop", subagent, post, isCutShort });
 }
 
 /** A correction is for a title that came from a prompt which has been rewound. */

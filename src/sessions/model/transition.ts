@@ -7,6 +7,7 @@ import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
 import { type HookEvent, sessionFromHook, stopRecording, takeHook } from "./hook.ts";
 import { type ManagedEvent, sessionFromManagedEvent, takeManagedEvent } from "./managed/events.ts";
 import type { Drain, Owed, OwedDetail, Place, Session, Step, Subagent } from "./record.ts";
+import { oweAgain } from "./resend.ts";
 import {
   addLateLines,
   announce,
@@ -15,7 +16,7 @@ import {
   finishSubagent,
   newSession,
   type Opening,
-  owe,
+  openSubagent,
   retitle,
   settle,
 } from "./run.ts";
@@ -54,6 +55,8 @@ export type SessionEvent =
   | { type: "superseded"; process: Identity; at: number }
   | { type: "container_stopping" }
   | { type: "crossed" }
+  /** The user has asked for it to be sent again. */
+  | { type: "resend" }
   | { type: "titled"; title: Title; isCorrection?: boolean }
   | { type: "placed"; place: Place }
   | { type: "moved"; from: string | null; to: string }
@@ -128,6 +131,9 @@ function take(step: Step, event: SessionEvent): void {
     case "watcher_terminated":
       session.run.watcherTerminatedAt = event.at;
       break;
+    case "resend":
+      oweAgain(step);
+      break;
     case "crossed":
       cross(step);
       break;
@@ -163,6 +169,5 @@ function takeSeenSubagent(step: Step, subagent: Subagent): void {
   if (run.end?.settled) return;
   const known = run.subagents.find(({ id }) => id === subagent.id);
   if (known) known.stop ??= subagent.stop;
-  else owe(step, { kind: "subagent_start", subagent });
-  if (!known) run.subagents.push(subagent);
+  else openSubagent(step, subagent);
 }

@@ -21,7 +21,7 @@ export interface SavedReading {
 const fileOf = (agentId: string): string => `${agentId}@${READER_VERSION}.json`;
 
 export function savedReading(sessionId: string, agentId: string): SavedReading | null {
-  const saved = fields(readJsonIfAny(homePath(...FOLDER, sessionId, fileOf(agentId))));
+  const saved = fields(attempt(() => readJsonIfAny(homePath(...FOLDER, sessionId, fileOf(agentId))), undefined));
   return saved.checkpoint && saved.state ? (saved as unknown as SavedReading) : null;
 }
 
