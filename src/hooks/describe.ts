@@ -7,6 +7,7 @@ import { chooseServer } from "../config/settings.ts";
 import { loadSettings, salvageSettings } from "../config/settings-file.ts";
 import { termsOf } from "../config/terms.ts";
 import { environmentOf } from "../process/details.ts";
+import { findTerminal } from "../process/find-terminal.ts";
 import { identify, lineage, probe, processTable } from "../process/probe.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
@@ -25,6 +26,7 @@ export function describeHook(vendor: Vendor, report: HookReport, log: Log): Hook
       process: identity,
       sessionLock: found.sessionLock,
       headless: found.headless,
+      terminal: found.sessionLock ? undefined : findTerminal(found.pid),
       wasGone: probe(identity) === "gone",
     };
   // A shared daemon passes on the environment of whichever terminal happened to start it.

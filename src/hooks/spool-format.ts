@@ -29,6 +29,7 @@ function buildSchema(): z.ZodMiniType<Omit<Hook, "unrecorded"> & { barred: Hook[
   const conversation = { id, cwd: text, transcriptPath: maybeText };
   const subagent = { ...conversation, agentId: id, agentType: text, agentTranscriptPath: text };
   const process = z.object({ pid: count, start: maybeText, host: text, boot: text, namespace: text });
+  const terminal = z.nullish(z.object({ shell: z.nullable(z.object({ pid: count, start: text })) }));
   return z.object({
     vendor: z.enum(VENDOR_NAMES),
     report: z.discriminatedUnion("kind", [
@@ -53,7 +54,7 @@ function buildSchema(): z.ZodMiniType<Omit<Hook, "unrecorded"> & { barred: Hook[
       z.object({ ...conversation, kind: z.enum(["end"]), reason: text }),
     ]),
     at: count.check(z.refine((time) => !Number.isNaN(new Date(time).getTime()))),
-    agent: z.nullable(z.object({ process, sessionLock: maybeText, headless: flag, wasGone: flag })),
+    agent: z.nullable(z.object({ process, sessionLock: maybeText, terminal, headless: flag, wasGone: flag })),
     server: z.nullable(text.check(z.refine((server) => server === BUILTIN || normalizeUrl(server) !== null))),
     barred: z.nullable(z.enum(["excluded", "paused"])),
     launch: maybeText,

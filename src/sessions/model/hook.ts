@@ -2,6 +2,7 @@ import type { Unrecorded } from "../../config/exclusion.ts";
 import type { Terms } from "../../config/terms.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { HookReport } from "../../vendors/vendor.ts";
+import { noteTerminal } from "./deaths.ts";
 import type { ProposedEnd } from "./end.ts";
 import { type Evidence, hasNoLiveHolder, holds, join, leave } from "./holders.ts";
 import type { Cue, Holder, Session, Step, Subagent } from "./record.ts";
@@ -83,6 +84,7 @@ export function takeHook(step: Step, event: HookEvent): void {
   const isStranger = hook.agent !== null && run.holders.length > 0 && !holds(run, hook.agent.process);
   if (isStranger) return;
   noteHook(step, event);
+  noteTerminal(run, hook);
   if (hook.report.kind !== "end") return;
   if (hook.isAwaited) run.isEndAwaited = true;
   const ending: ProposedEnd = { at: hook.at, cause: "hook", reason: hook.report.reason };

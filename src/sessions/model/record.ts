@@ -3,6 +3,8 @@ import type { CueKind } from "../../conversation/activity.ts";
 import type { Title } from "../../conversation/title.ts";
 import type { Identity } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
+import type { Terminal } from "../../process/terminal.ts";
+import type { DeathCause } from "../../protocol/views.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { SubagentFile } from "../../vendors/vendor.ts";
 import type { End } from "./end.ts";
@@ -90,6 +92,11 @@ export interface Holder {
   process: Identity;
   /** Set when the process hosts many sessions: this one is held only while the file exists. */
   sessionLock: string | null;
+  /** Null if it has none, and missing if that is not known. */
+  terminal?: Terminal | null;
+  /** It went on after its terminal had closed, so that is not what it dies of. */
+  hasOutlivedTerminal?: boolean;
+  diedOf?: DeathCause;
 }
 
 export interface Subagent {

@@ -4,6 +4,7 @@ import { mayReplace, type Title } from "../../conversation/title.ts";
 import type { Realm } from "../../process/table.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
+import { notedDeath } from "./deaths.ts";
 import type { ProposedEnd } from "./end.ts";
 import { endedByLastword } from "./end.ts";
 import type { Drain, Holder, OwedDetail, Run, Session, Step, Subagent } from "./record.ts";
@@ -116,6 +117,8 @@ export function closeRun({ session }: Step, { at, cause, reason, detail, diedOf 
   if (run.end) return;
   run.end = { cause, reason, detail: detail ?? null, endedAt: Math.max(at, run.startedAt + 1), settled: false };
   run.end.diedOf = run.isContainerStopping ? "container_stopped" : diedOf;
+  const noted = notedDeath(run, cause);
+  if (noted) run.end.diedOf ??= noted;
   if (!session.managed) session.state = "ended";
 }
 
