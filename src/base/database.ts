@@ -15,8 +15,9 @@ export interface DatabaseOptions {
 /** A versioned SQLite file in WAL mode, private to this user, with cached statements and errors that users can act on. */
 export class Database {
   readonly path: string;
+  isInMemory = false;
   // A statement does not keep its database from being collected, so the handle is held here.
-  private readonly handle: DatabaseSyncInstance;
+  private handle: DatabaseSyncInstance;
   private readonly statements = new Map<string, StatementSyncInstance>();
   private readonly inode: number | undefined;
   /** Null outside a transaction. */
@@ -86,7 +87,15 @@ export class Database {
 
   /** False once the file has been deleted or moved aside, after which nobody else sees what is written here. */
   isInPlace(): boolean {
-    return inodeOf(this.path) === this.inode;
+    return !this.isInMemory && inodeOf(this.path) === this.inode;
+  }
+
+  /** Lets go of the file, and goes on as an empty database that only this process sees. */
+  restartInMemory(): void {
+    attempt(() => this.handle.close(), undefined);
+    this.statements.clear();
+    this.handle = new DatabaseSync(":memory:");
+    this.isInMemory = true;
   }
 
   setBusyTimeout(ms: number): void {

@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { existsSync, mkdirSync } from "node:fs";
 import { homedir } from "node:os";
 import { isAbsolute, join, resolve } from "node:path";
 import { Failure, messageOf } from "./errors.ts";
@@ -17,11 +17,21 @@ export function homePath(...parts: string[]): string {
   return join(homeFolder(), ...parts);
 }
 
-/** Creates the home, or a folder inside it, for this user alone, and returns its path. */
+let homeInUse: string | null = null;
+
+/** Lets this process bring back a home that was deleted under it. */
+export function allowNewHome(): void {
+  homeInUse = null;
+}
+
+/** Creates the home, or a folder inside it, for this user alone, and returns its path. A deleted home stays deleted. */
 export function ensureFolder(...parts: string[]): string {
-  const folder = homePath(...parts);
+  const home = homeFolder();
+  const folder = join(home, ...parts);
+  if (home === homeInUse && !existsSync(home)) throw new Failure(`${home} has been deleted or moved.`);
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
+    homeInUse = home;
   } catch (error) {
     throw new Failure(`Cannot create ${folder}: ${messageOf(error)}. Set LASTWORD_HOME to a folder you can write to.`);
   }

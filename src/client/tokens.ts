@@ -27,9 +27,14 @@ export function rememberToken(server: string, env: NodeJS.ProcessEnv): void {
   writeAtomically(join(ensureFolder("tokens"), fileName(server)), JSON.stringify({ version: 1, token }));
 }
 
+/** By server. A watcher outlives a deleted home, and its end still needs the token. */
+const lastInHome = new Map<string, string[]>();
+
 /** The tokens to try for a server, best first: from the environment, from the settings, from kcap's login. */
 export function knownTokens(url: string): string[] {
-  return [...new Set([rememberedToken(url), configuredToken(url), kcapToken(url)].filter(isToken))];
+  const inHome = [rememberedToken(url), configuredToken(url)].filter(isToken);
+  if (inHome.length > 0) lastInHome.set(url, inHome);
+  return [...new Set([...(lastInHome.get(url) ?? []), kcapToken(url)].filter(isToken))];
 }
 
 function rememberedToken(url: string): unknown {

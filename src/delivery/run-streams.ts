@@ -3,8 +3,10 @@ import type { Log } from "../base/log.ts";
 import type { Route } from "../client/channel.ts";
 import { HubPolicy } from "../client/hub-policy.ts";
 import { Server } from "../client/server.ts";
+import { BUILTIN } from "../config/settings.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { addStrike, pendingOf } from "../sessions/store/outbox.ts";
+import { apply, getSession } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM, savedStream, saveStream } from "../sessions/store/streams.ts";
 import { VENDORS } from "../vendors/index.ts";
 import type { Ownership } from "./ownership.ts";
@@ -83,6 +85,11 @@ export class RunStreams {
       vendor,
       takesTurns,
       strike: () => addStrike(db, pendingOf(db, id)[0]?.seq ?? 0),
+      onEmptied: () => {
+        // Only of our own server is it certain that it tells its position. An ended run may have been deleted on purpose.
+        if (isMain && this.route.server.name === BUILTIN && !getSession(db, id)?.run.end)
+          apply(db, id, { type: "resend" });
+      },
       checkOwnership: () => ownership.check(),
       earlierTranscripts: VENDORS[vendor].earlierTranscripts,
       save: (checkpoint, gaps) => {

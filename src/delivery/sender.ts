@@ -210,7 +210,7 @@ export class Sender {
     }, signal);
     if (!isSilent && (event.kind === "start" || event.kind === "end"))
       log(`The server has the ${event.kind} of run ${event.run}.`);
-    if (wantsSummary) this.options.services.startGenerator(session.id);
+    if (wantsSummary && db.isInPlace()) this.options.services.startGenerator(session.id);
   }
 
   /** A turn's end that is posted after the next prompt's lines would show a working session as idle. */

@@ -22,6 +22,8 @@ export interface StreamHost extends LinkListener {
   takesTurns: boolean;
   /** Counts one more failure against the event that waits for these lines, and returns the count. */
   strike(): number;
+  /** The server has none of the lines that it once acknowledged. */
+  onEmptied(): void;
   /** Throws unless this process may still send. */
   checkOwnership(): void;
   earlierTranscripts?(path: string): string[];
@@ -61,6 +63,7 @@ export class Stream {
   async connect(signal: AbortSignal): Promise<void> {
     const wanted = await this.channel.connect(signal);
     if (wanted !== null) this.tailer.resumeAt(wanted);
+    if (wanted === 0 && this.saved?.offset) this.host.onEmptied();
   }
 
   /** Sends at most one batch. Returns whether there is more to do at once. */

@@ -28,6 +28,8 @@ export function spoolHook(hook: Hook): void {
  */
 export function takeInSpool(db: Database): string[] {
   return spooledFiles().flatMap((name) => {
+    // The spool is then a new home's.
+    if (!db.isInPlace()) return [];
     let ids: string[];
     try {
       ids = commitOnce(db, name);

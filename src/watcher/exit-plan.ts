@@ -17,7 +17,7 @@ const CLOSING_BUDGET_MS = 8500;
 /** A closing terminal or a shutdown signals the agent too, which takes a moment to die. */
 const SIGNAL_GRACE_MS = 1000;
 
-/** Its run is over; another watcher has its place; its state was deleted; or a signal told it to go. */
+/** Its run is over; another watcher has its place; its state was deleted, and nothing is left to finish; or a signal told it to go. */
 export type ExitReason = "ended" | "replaced" | "state_deleted" | "signalled";
 
 /** Decides when a watcher leaves. The drain, the dispose and the end all fall within one budget. */
@@ -74,7 +74,7 @@ export function unregisterUnlessChanged(db: Database, seen: Session): boolean {
 
 /** Leaves whatever is unfinished to recovery. A watcher that was told to go is not replaced on its own account. */
 export function handOver(db: Database, seen: Session, reason: ExitReason, log: Log): void {
-  if (reason === "state_deleted" || reason === "replaced") return;
+  if (reason === "replaced" || !db.isInPlace()) return;
   const session = getSession(db, seen.id) ?? seen;
   const needsWatcher = reason === "ended" ? isLive(session) : session.run.end?.settled === false;
   // A summary that has just been queued is its generator's to post.

@@ -1,5 +1,5 @@
 import type { Database } from "../base/database.ts";
-import { mayPass, messageOf } from "../base/errors.ts";
+import { attempt, mayPass, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
 import { startRecovery } from "../process/background.ts";
@@ -10,6 +10,7 @@ import type { Session } from "../sessions/model/record.ts";
 import { apply, refreshSession } from "../sessions/store/sessions.ts";
 import { decide } from "./decide.ts";
 import { LiveStatusTracker } from "./live-status.ts";
+import { type Displaced, goOnWithoutHome } from "./lost-home.ts";
 import { Observer } from "./observer.ts";
 import { TranscriptScanner } from "./scanner.ts";
 import { TranscriptWatches } from "./transcript-watches.ts";
@@ -23,6 +24,8 @@ export interface Wakers {
   loop(): void;
   /** There may be something new to send. */
   delivery(): void;
+  /** What made delivery fail has changed, so it need not wait. */
+  retry(): void;
 }
 
 /** Keeps a session's record true to its agent and its transcript. It never touches the network. */
@@ -31,8 +34,7 @@ export class RunMonitor {
   /** The last run that was this watcher's. */
   lastRun: number;
   isAgentGone = false;
-  /** Set once another watcher is registered, or the state has been deleted. */
-  displaced: "replaced" | "state_deleted" | null = null;
+  displaced: Displaced | null = null;
   readonly live: LiveStatusTracker;
 
   private readonly db: Database;
@@ -63,6 +65,7 @@ export class RunMonitor {
 
   /** Observe, decide, act. If the database fails half-way, the next turn simply does it again. */
   turn(): void {
+    if (!this.displaced && !attempt(() => this.db.isInPlace(), true)) this.doWithoutHome();
     this.follow(refreshSession(this.db, this.session));
     if (performance.now() >= this.slowPollAt) this.slowPoll();
     if (this.displaced) return;
@@ -126,6 +129,14 @@ export class RunMonitor {
     );
   }
 
+  private doWithoutHome(): void {
+    const wasInMemory = this.db.isInMemory;
+    this.displaced = goOnWithoutHome(this.db, this.session);
+    if (wasInMemory || this.displaced) return;
+    this.log("state.db was deleted or moved, so this run is finished from memory.");
+    this.wake.retry();
+  }
+
   private scan(): void {
     this.follow(this.scanner.update(this.session));
     this.isScanDue = this.scanner.isBehind;
@@ -162,8 +173,7 @@ export class RunMonitor {
 
   private slowPoll(): void {
     this.slowPollAt = performance.now() + SLOW_POLL_MS;
-    if (!this.db.isInPlace()) this.displaced = "state_deleted";
-    else if (!isWatcher(this.db, this.session.id)) this.displaced ??= "replaced";
+    if (!isWatcher(this.db, this.session.id)) this.displaced ??= "replaced";
     if (this.displaced) return;
     this.transcripts.check();
     this.isScanDue ||= this.live.isUnsettled;

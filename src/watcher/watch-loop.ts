@@ -74,7 +74,11 @@ function assemble(db: Database, services: DeliveryServices, session: Session, lo
   db.setBusyTimeout(BUSY_TIMEOUT_MS);
   const wakeup = new Wakeup();
   const exit = new ExitPlan();
-  const monitor = new RunMonitor(db, services, session, log, { loop: wakeup.notify, delivery: () => delivery.wake() });
+  const monitor = new RunMonitor(db, services, session, log, {
+    loop: wakeup.notify,
+    delivery: () => delivery.wake(),
+    retry: () => delivery.hurry(),
+  });
   const createSender = (signal: AbortSignal): Sender =>
     new Sender(db, session.id, {
       services,

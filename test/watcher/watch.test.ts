@@ -228,7 +228,7 @@ describe.concurrent("lastword watch", () => {
     expect(tap.calls).toEqual([]);
   });
 
-  test("exits when its state is deleted", async ({ agent, box, expect }) => {
+  test("exits when its state is deleted before anything was recorded", async ({ agent, box, expect }) => {
     const watcher = await agent.watch();
     rmSync(box.state, { recursive: true });
     expect((await watcher.exited).stderr).toContain("state was deleted");

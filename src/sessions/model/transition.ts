@@ -13,6 +13,7 @@ import {
   announce,
   closeRun,
   cross,
+  endUnrecorded,
   finishSubagent,
   newSession,
   type Opening,
@@ -55,8 +56,10 @@ export type SessionEvent =
   | { type: "superseded"; process: Identity; at: number }
   | { type: "container_stopping" }
   | { type: "crossed" }
-  /** The user has asked for it to be sent again. */
+  /** Its server has lost it. */
   | { type: "resend" }
+  /** A hook in another home has found it excluded. */
+  | { type: "excluded"; at: number }
   | { type: "titled"; title: Title; isCorrection?: boolean }
   | { type: "placed"; place: Place }
   | { type: "moved"; from: string | null; to: string }
@@ -130,6 +133,9 @@ function take(step: Step, event: SessionEvent): void {
     }
     case "watcher_terminated":
       session.run.watcherTerminatedAt = event.at;
+      break;
+    case "excluded":
+      endUnrecorded(step, "excluded", event.at, 0);
       break;
     case "resend":
       oweAgain(step);

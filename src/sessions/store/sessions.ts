@@ -14,22 +14,27 @@ export function apply(db: Database, id: string, event: SessionEvent): Session | 
     const step = transition(before, event);
     if (!step) return before;
     const { session, owed } = step;
-    db.run(
-      "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
-      id,
-      session.rev,
-      Number(session.listed),
-      Number(isLive(session)),
-      session.managed?.key ?? null,
-      Date.now(),
-      JSON.stringify(session),
-    );
+    putSession(db, session, id);
     for (const entry of owed) enqueue(db, id, entry);
     if (session.excluded && !before?.excluded) dropContent(db, id);
     // A watcher is gone soon after its agent, so a new run gets a new one. A supervisor outlives its agents.
     if (before && session.run.number > before.run.number && !session.managed) unregisterWatcher(db, id);
     return session;
   });
+}
+
+/** For a record that is copied. One that changes goes through `apply`. */
+export function putSession(db: Database, session: Session, id: string = session.id): void {
+  db.run(
+    "INSERT OR REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)",
+    id,
+    session.rev,
+    Number(session.listed),
+    Number(isLive(session)),
+    session.managed?.key ?? null,
+    Date.now(),
+    JSON.stringify(session),
+  );
 }
 
 /** `where` is SQL written in this file; values go in `values`. */

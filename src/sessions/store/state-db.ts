@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { Database } from "../../base/database.ts";
+import { Database, type SqlValue } from "../../base/database.ts";
+import { attempt } from "../../base/errors.ts";
 import { ensureFolder } from "../../base/home.ts";
 import { BOOTS_TABLE } from "./boots.ts";
 
@@ -30,4 +31,22 @@ const FORMAT_1 = `
 
 export function openState(busyTimeoutMs: number = 3000): Database {
   return new Database(join(ensureFolder(), "state.db"), { migrations: [FORMAT_1], busyTimeoutMs });
+}
+
+/**
+ * Keeps one session's deliveries, as far as they can still be read, with no owner. The deleted file will not do:
+ * a new state.db may share the -shm file that was left beside it.
+ */
+export function moveToMemory(db: Database, sessionId: string): void {
+  const read = (table: string, where: string) =>
+    attempt(() => db.all<Record<string, SqlValue>>(`SELECT * FROM ${table} WHERE ${where}`, sessionId), []).map(
+      (row) => ({ table, values: Object.values(row) }),
+    );
+  const rows = [
+    ...["outbox", "streams", "gaps"].flatMap((table) => read(table, "session_id = ?")),
+    ...read("facts", "name LIKE 'takes %' OR name LIKE '%:' || ?"),
+  ];
+  db.restartInMemory();
+  db.exec(FORMAT_1);
+  for (const { table, values } of rows) db.run(`INSERT INTO ${table} VALUES (${values.map(() => "?")})`, ...values);
 }
