@@ -8,6 +8,7 @@ import { isWatcher } from "../sessions/inspect/ownership.ts";
 import { hasNoLiveHolder } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { apply, refreshSession } from "../sessions/store/sessions.ts";
+import { DeathSigns } from "./death-signs.ts";
 import { decide } from "./decide.ts";
 import { LiveStatusTracker } from "./live-status.ts";
 import { type Displaced, goOnWithoutHome } from "./lost-home.ts";
@@ -44,6 +45,7 @@ export class RunMonitor {
   private readonly observer: Observer;
   private readonly scanner: TranscriptScanner;
   private readonly transcripts = new TranscriptWatches(() => this.noteChange());
+  private readonly deathSigns = new DeathSigns();
   private followedRev = -1;
   private isScanDue = true;
   private isRefreshDue = true;
@@ -73,6 +75,9 @@ export class RunMonitor {
     const seen = this.observer.observe(this.session);
     this.isAgentGone = hasNoLiveHolder(this.session.run, seen.evidence);
     try {
+      const { id, run } = this.session;
+      for (const noted of this.deathSigns.look(this.session, seen.evidence.gone))
+        this.follow(apply(this.db, id, { type: "holder_noted", run: run.number, ...noted }));
       if (this.isScanDue) this.scan();
     } catch (error) {
       // The scan stays due. A transcript that cannot be read for now must not hide a death.
@@ -100,6 +105,7 @@ export class RunMonitor {
   /** Between turns: whether the transcript or the record has changed, or a shared daemon may have let the session go. */
   hasChanged(): boolean {
     this.transcripts.check();
+    this.deathSigns.countKills();
     const isInDaemon = this.session.run.holders.some(({ sessionLock }) => sessionLock);
     return (
       this.isRefreshDue || isInDaemon || this.live.isUnsettled || refreshSession(this.db, this.session) !== this.session

@@ -2,8 +2,8 @@
 
 import { type Identity, isSameProcess } from "../../process/identity.ts";
 import type { DeathCause } from "../../protocol/views.ts";
+import type { HookReport } from "../../vendors/vendor.ts";
 import type { EndCause } from "./end.ts";
-import type { Hook } from "./hook.ts";
 import type { Holder, Run } from "./record.ts";
 
 export type HolderNote = Pick<Holder, "diedOf" | "hasOutlivedTerminal">;
@@ -20,7 +20,7 @@ export function noteHolder(run: Run, process: Identity, note: HolderNote): void 
 }
 
 /** An end hook from a live agent that has lost its terminal is its answer to the hangup. A turn shows that it took no notice. */
-export function noteTerminal(run: Run, { agent, report }: Hook): void {
+export function noteTerminal(run: Run, { agent, report }: { agent: Holder | null; report: HookReport }): void {
   const holder = agent && holderOf(run, agent.process);
   if (!holder) return;
   if (agent.terminal) holder.terminal ??= agent.terminal;

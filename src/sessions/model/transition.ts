@@ -2,6 +2,7 @@ import type { Title } from "../../conversation/title.ts";
 import type { Identity } from "../../process/identity.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
+import { type HolderNote, noteHolder } from "./deaths.ts";
 import { endedByLastword, type LastTurn, type ProposedEnd } from "./end.ts";
 import { dropGoneHolders, type Evidence, join, leave } from "./holders.ts";
 import { type HookEvent, sessionFromHook, stopRecording, takeHook } from "./hook.ts";
@@ -36,6 +37,7 @@ export interface WatchEvent {
 /** Reports about one run. They change nothing once a later run has started. */
 type RunEvent = { run: number } & (
   | { type: "holders_gone"; evidence: Evidence }
+  | { type: "holder_noted"; process: Identity; note: HolderNote }
   | { type: "ended"; ending: ProposedEnd }
   | { type: "settled"; drain: Drain; lastTurn?: LastTurn }
   | { type: "late_lines"; transcriptSize: number }
@@ -100,6 +102,9 @@ function take(step: Step, event: SessionEvent): void {
       break;
     case "holders_gone":
       dropGoneHolders(step, event.evidence);
+      break;
+    case "holder_noted":
+      noteHolder(session.run, event.process, event.note);
       break;
     case "superseded":
       leave(step, [event.process], endedByLastword("superseded", event.at));
