@@ -33,8 +33,9 @@ export class Faults {
     await Promise.all(this.underWay);
   }
 
-  killWatchersOf(id: string): void {
-    for (const { pid, command } of this.box.processes()) if (command.includes(`watch-detached ${id}`)) kill(pid);
+  signalWatchersOf(id: string, signal: NodeJS.Signals): void {
+    for (const { pid, command } of this.box.processes())
+      if (command.includes(`watch-detached ${id}`)) kill(pid, signal);
   }
 
   private async troubleServer(dice: Dice): Promise<void> {

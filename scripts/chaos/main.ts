@@ -9,12 +9,14 @@ import { requireLinux, wholeNumber } from "../support/options.ts";
 import { Dice } from "./dice.ts";
 import { Faults } from "./faults.ts";
 import { Journal } from "./journal.ts";
-import { Story } from "./story.ts";
+import { type Stage, Story } from "./story.ts";
 import { Tap } from "./tap.ts";
 import { CHECKS, judge, type Listed, type Violation } from "./verdict.ts";
 
 const { sessions, seed, parallel } = new Command("npm run chaos --")
-  .description("Kills and stops agents, watchers and the server at random, then checks lastword's promises.")
+  .description(
+    "Kills and stops agents, containers, watchers and the server at random, then checks lastword's promises.",
+  )
   .option("--sessions <n>", "how many conversations to play", wholeNumber(1), 20)
   .option(
     "--seed <s>",
@@ -36,9 +38,17 @@ const journal = new Journal(join(box.root, "journal.log"));
 async function play(): Promise<Violation[]> {
   const faults = await Faults.withServer(box, journal);
   const tap = new Tap(faults.server.port);
-  box.configure({ server: { url: await tap.listen() } });
+  box.env.LASTWORD_URL = await tap.listen();
+  const server = `http://127.0.0.1:${faults.server.port}`;
   const hookCommand = await installHooks(box);
-  const stage = { box, hookCommand, journal, killWatchersOf: (id: string) => faults.killWatchersOf(id) };
+  const stage: Stage = {
+    box,
+    hookCommand,
+    journal,
+    signalWatchersOf: (id, signal) => faults.signalWatchersOf(id, signal),
+    askServer: async (id) =>
+      (await fetch(`${server}/api/sessions/${id}`, { signal: AbortSignal.timeout(2000) })).json(),
+  };
   const stories = Array.from({ length: sessions }, (_, index) => new Story(stage, new Dice(`${seed} story ${index}`)));
 
   faults.begin(new Dice(`${seed} server`), new Dice(`${seed} processes`));
@@ -53,11 +63,23 @@ async function play(): Promise<Violation[]> {
   await faults.calmDown();
 
   const violations = await settle(faults.server.pid);
+  const isClosed = async (): Promise<boolean> => {
+    const latest = await Promise.all(
+      stories
+        .filter((story) => story.isThrowaway)
+        .slice(-50)
+        .map(({ id }) => stage.askServer(id)),
+    );
+    return latest.every(
+      ({ status, presumed, summary }) => status === undefined || (status === "ended" && (!presumed || summary)),
+    );
+  };
+  await until(isClosed, "the last leases to run out", SETTLE_MS).catch(() => {});
   writeFileSync(join(box.root, "arrivals.json"), JSON.stringify(tap.arrivals, null, 1));
   const listing: Listed[] = await box.json(["ls", "--all"]);
   for (const story of stories) {
     const listed = listing.find(({ id }) => id === story.id);
-    violations.push(...(await judge(story, `http://127.0.0.1:${faults.server.port}`, tap.arrivals, listed)));
+    violations.push(...(await judge(story, server, tap.arrivals, listed)));
   }
   const runs = stories.flatMap((story) => story.runs).length;
   const lines = stories.flatMap((story) => [story.lines, ...story.subagents.values()].flat()).length;

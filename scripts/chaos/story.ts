@@ -1,6 +1,9 @@
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import type { Sandbox } from "../../test/support/sandbox.ts";
+import type { SessionDetail } from "../../src/protocol/views.ts";
+import { contained, firstProcessOf, killContainer } from "../../test/support/container.ts";
+import { kill, type Sandbox } from "../../test/support/sandbox.ts";
+import { until } from "../../test/support/until.ts";
 import { type Conversation, newConversation, StandInAgent, wireId } from "../support/agent.ts";
 import type { Dice } from "./dice.ts";
 import type { Journal } from "./journal.ts";
@@ -9,7 +12,9 @@ export interface Stage {
   box: Sandbox;
   hookCommand: string;
   journal: Journal;
-  killWatchersOf(id: string): void;
+  signalWatchersOf(id: string, signal: NodeJS.Signals): void;
+  /** Rejects while the server is down. */
+  askServer(id: string): Promise<SessionDetail>;
 }
 
 export interface RunFacts {
@@ -21,6 +26,9 @@ export interface RunFacts {
 }
 
 const DEATHS = ["agent killed", "agent killed in mid-line", "agent killed in mid-hook", "agent and watcher killed"];
+const LEASE_SECONDS = 3;
+/** Longer than an outage and a freeze on top of each other. */
+const RETURN_MS = 90_000;
 const SECRET = ["ghp", "chaos0".repeat(6)].join("_");
 
 /** The life of one conversation, over one run or several, and what the server must hold at the end of it. */
@@ -30,9 +38,14 @@ export class Story {
   readonly lines: string[] = [];
   readonly subagents = new Map<string, string[]>();
   readonly failedHooks: string[] = [];
+  /** The runs whose presumed end was not withdrawn while their agent lived. */
+  readonly leftPresumed: number[] = [];
+  /** It has one run, in a container that takes its home and its transcript with it. */
+  readonly isThrowaway: boolean;
   tears = 0;
   private readonly conversation: Conversation;
   private isTorn = false;
+  private isContained = false;
 
   constructor(
     private readonly stage: Stage,
@@ -40,17 +53,59 @@ export class Story {
   ) {
     this.conversation = newConversation(stage.box, dice.uuid());
     this.id = wireId(this.conversation.id);
+    this.isThrowaway = dice.percent(15);
   }
 
   async play(): Promise<void> {
     const { dice } = this;
     do {
-      const agent = new StandInAgent(this.stage.box, this.conversation, this.stage.hookCommand);
+      const agent = await this.launch();
       await this.begin(agent);
       for (let turns = dice.between(1, 2); turns > 0; turns--) await this.takeTurn(agent);
+      if (dice.percent(10)) await this.outlastLease(agent);
       await (dice.percent(30) ? this.leave(agent) : this.die(agent));
       await dice.pause(0, dice.pick([0, 500, 3000]));
-    } while (this.runs.length < 4 && dice.percent(35));
+    } while (!this.isThrowaway && this.runs.length < 4 && dice.percent(35));
+    if (this.isThrowaway)
+      for (const path of [this.ownHome, this.conversation.transcript]) rmSync(path, { recursive: true, force: true });
+  }
+
+  private get ownHome(): string {
+    return join(this.stage.box.root, "containers", this.id);
+  }
+
+  private async launch(): Promise<StandInAgent> {
+    const { box, hookCommand } = this.stage;
+    const env = { LASTWORD_LEASE: String(LEASE_SECONDS) };
+    this.isContained = this.isThrowaway || this.dice.percent(15);
+    if (this.isContained)
+      this.note(this.isThrowaway ? "container with its own home" : "container that shares the home");
+    const command = this.isThrowaway
+      ? `LASTWORD_HOME='${this.ownHome}' node '${box.entry}' hook --vendor claude`
+      : hookCommand;
+    return new StandInAgent(box, this.conversation, command, { env, wrap: this.isContained ? contained : undefined });
+  }
+
+  /** Freezes the watcher until the server presumes the run over, which it must take back while the agent lives. */
+  private async outlastLease(agent: StandInAgent): Promise<void> {
+    const { stage, id } = this;
+    const run = this.runs.length;
+    const onServer = async (): Promise<SessionDetail["runs"][number] | undefined> =>
+      (await stage.askServer(id)).runs[run];
+    stage.signalWatchersOf(id, "SIGSTOP");
+    const isPresumed = await until(async () => (await onServer())?.presumed, "", 4000 * LEASE_SECONDS).catch(
+      () => false,
+    );
+    stage.signalWatchersOf(id, "SIGCONT");
+    if (!isPresumed) return;
+    this.note("watcher frozen past its lease");
+    const isWithdrawn = async (): Promise<boolean> => (await onServer())?.end_reason === null;
+    for (const deadline = Date.now() + RETURN_MS; Date.now() < deadline; ) {
+      if (await until(isWithdrawn, "", 5000).catch(() => false)) return;
+      // Another fault may have killed the watcher, and it takes a hook to replace it.
+      await this.hook(agent, "Notification", { message: "Waiting", notification_type: "idle_prompt" });
+    }
+    this.leftPresumed.push(run + 1);
   }
 
   private async begin(agent: StandInAgent): Promise<void> {
@@ -76,9 +131,10 @@ export class Story {
     if (dice.percent(15)) await this.runSubagent(agent);
     if (dice.percent(10)) {
       this.note("agent stopped");
-      agent.process.child.kill("SIGSTOP");
+      const pid = this.isContained ? await firstProcessOf(agent.process.pid) : agent.process.pid;
+      kill(pid, "SIGSTOP");
       await dice.pause(200, 3000);
-      agent.process.child.kill("SIGCONT");
+      kill(pid, "SIGCONT");
     }
     if (dice.percent(60)) await this.hook(agent, "Stop", { last_assistant_message: "Done" });
   }
@@ -103,7 +159,9 @@ export class Story {
   private async leave(agent: StandInAgent): Promise<void> {
     this.note("agent left");
     const last = this.compose("assistant", this.lines);
-    this.runs.push({ liveUntil: Date.now(), reason: "prompt_input_exit", lines: this.lines.length });
+    // In a container the hook waits for the end, so that line can only follow it.
+    const lines = this.lines.length - Number(this.isContained);
+    this.runs.push({ liveUntil: Date.now(), reason: "prompt_input_exit", lines });
     await Promise.all([this.hook(agent, "SessionEnd", { reason: "prompt_input_exit" }), agent.order("line", last)]);
     await agent.end(null);
   }
@@ -117,10 +175,10 @@ export class Story {
     }
     if (death === "agent killed in mid-hook") void agent.hook("Stop");
     await this.dice.pause(0, 80);
-    this.note(death);
-    if (death === "agent and watcher killed") this.stage.killWatchersOf(this.id);
+    this.note(this.isContained ? "container killed" : death);
+    if (death === "agent and watcher killed") this.stage.signalWatchersOf(this.id, "SIGKILL");
     this.runs.push({ liveUntil: Date.now(), reason: "parent_exited", lines: this.lines.length });
-    await agent.end("SIGKILL");
+    await (this.isContained ? killContainer(agent.process) : agent.end("SIGKILL"));
   }
 
   /** Returns a new line, and adds it to `expected` as the server must receive it. */

@@ -7,6 +7,7 @@ export const CHECKS = {
   late: "Ends that came before their run's lines",
   ends: "Ends lost, repeated or with the wrong reason",
   live: "Live sessions ended",
+  presumed: "Presumed ends left standing on a live session, or without a summary",
   order: "Starts that came before the last run's end",
   owed: "Sessions that `ls` shows as open or undelivered, or with wrong counts",
   hooks: "Hooks that failed",
@@ -29,20 +30,23 @@ export async function judge(story: Story, server: string, arrivals: Arrival[], l
   const get = (path: string): Promise<Response> =>
     fetch(`${server}/api/sessions/${story.id}${path}`, { signal: AbortSignal.timeout(30_000) });
   const answer = await get("");
-  if (!answer.ok) return [["ends", `${story.id}: the server has never heard of it`]];
+  // A container can come and go within one outage.
+  if (!answer.ok) return story.isThrowaway ? [] : [["ends", `${story.id}: the server has never heard of it`]];
+  const session = (await answer.json()) as SessionDetail;
+  const own = arrivals.filter(({ sessionId }) => sessionId === story.id);
   const found = [
-    ...judgeRecord(story, (await answer.json()) as SessionDetail),
-    ...judgeArrivals(
-      story,
-      arrivals.filter(({ sessionId }) => sessionId === story.id),
-    ),
-    ...judgeListing(story, listed),
+    ...(story.isThrowaway
+      ? judgeThrowaway(story, session, own)
+      : [...judgeRecord(story, session), ...judgeArrivals(story, own), ...judgeListing(story, listed)]),
+    ...story.leftPresumed.map((run): Violation => ["presumed", `run ${run} was not opened again`]),
     ...story.failedHooks.map((detail): Violation => ["hooks", detail]),
   ];
   for (const [agentId, expected] of [["", story.lines] as const, ...story.subagents]) {
-    const received = (await (await get(`/transcript?agentId=${agentId}`)).text()).split("\n").filter(Boolean);
+    const transcript = await get(`/transcript?agentId=${agentId}`);
+    const received = transcript.ok ? (await transcript.text()).split("\n").filter(Boolean) : [];
     const differs = (_: string, index: number): boolean => received[index] !== expected[index];
-    const first = (received.length > expected.length ? received : expected).findIndex(differs);
+    // The lines that went down with their container have no copy left, but those before them must be right.
+    const first = (story.isThrowaway || received.length > expected.length ? received : expected).findIndex(differs);
     if (first < 0) continue;
     const counts = `${received.length} of ${expected.length} lines`;
     found.push([
@@ -51,6 +55,17 @@ export async function judge(story: Story, server: string, arrivals: Arrival[], l
     ]);
   }
   return found.map(([check, detail]) => [check, `${story.id}: ${detail}`]);
+}
+
+/** Its end is the agent's own if that got through before the container went, and otherwise presumed. */
+function* judgeThrowaway({ runs: [run] }: Story, session: SessionDetail, arrivals: Arrival[]): Generator<Violation> {
+  const { status, end_reason, presumed, summary, runs, lines } = session;
+  const end = arrivals.find(({ kind }) => kind === "end");
+  if (status !== "ended" || runs.length !== 1) yield ["ends", `it is ${status}, with ${runs.length} runs`];
+  else if (!presumed && end_reason !== run?.reason) yield ["ends", `it ended as ${end_reason}, not ${run?.reason}`];
+  if (presumed && !summary && lines > 0) yield ["presumed", "it has no summary"];
+  if (end && run && end.arrivedAt < run.liveUntil) yield ["live", `it ended ${run.liveUntil - end.arrivedAt} ms early`];
+  if (end && run && end.linesBefore < run.lines) yield ["late", `it ended at ${end.linesBefore} of ${run.lines} lines`];
 }
 
 function* judgeRecord({ runs }: Story, session: SessionDetail): Generator<Violation> {

@@ -21,6 +21,12 @@ export interface Conversation {
   transcript: string;
 }
 
+export interface Placement {
+  /** The command line that runs the agent's, such as `contained`. */
+  wrap?: (...command: string[]) => string[];
+  env?: Record<string, string>;
+}
+
 /** Runs `lastword install` in the sandbox, and returns the hook command that it gave Claude Code. */
 export async function installHooks(box: Sandbox): Promise<string> {
   const { code, stderr } = await box.run(["install", "--vendor", "claude"]);
@@ -47,11 +53,13 @@ export class StandInAgent {
     private readonly box: Sandbox,
     private readonly conversation: Conversation,
     hookCommand: string,
+    { wrap = (...command) => command, env }: Placement = {},
   ) {
     // Not on the sandbox's PATH, where it could be taken for a model to ask.
     const program = join(box.root, "claude");
     if (!existsSync(program)) symlinkSync(which("sh") as string, program);
-    this.process = box.spawn(program, ["-c", PROGRAM, "claude", hookCommand]);
+    const [first = "", ...args] = wrap(program, "-c", PROGRAM, "claude", hookCommand);
+    this.process = box.spawn(first, args, { env });
     const stdout = this.process.child.stdout as NodeJS.ReadableStream;
     createInterface({ input: stdout }).on("line", (status) => this.answers.shift()?.(Number(status)));
     void this.process.exited.then(() => {

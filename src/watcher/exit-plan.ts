@@ -49,7 +49,7 @@ export class ExitPlan {
       delivery.hurry();
     }
     if (reason === "state_deleted" || this.isOverBudget) return reason;
-    if (reason === "ended" && (isLive(monitor.session) || monitor.session.run.isEndAwaited)) return null;
+    if (reason === "ended" && isLive(monitor.session)) return null;
     // A successor is waiting to own the session, so a replaced watcher does not try twice.
     return delivery.isDoneUntil(reason === "replaced" ? 0 : this.deadline) ? reason : null;
   }

@@ -1,5 +1,5 @@
 // What a user does with each real agent after `lastword install`, and what is on the record afterwards.
-import { existsSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { toAgentId } from "../../src/protocol/ids.ts";
@@ -7,7 +7,7 @@ import { endsOf, expectWhole, recorded, settled } from "../hooks/on-record.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { REPLY_AFTER_TOOL, replyTo } from "./support/mock-model.ts";
-import { AGENT_NAMES, AGENTS, installFor, openAgent, test } from "./support/real-agents.ts";
+import { AGENT_NAMES, AGENTS, installFor, openAgent, test, transcriptOf } from "./support/real-agents.ts";
 
 const QUIT_REASON = { claude: "prompt_input_exit", codex: "other", gemini: "exit" };
 const CLEAR_REASON = { claude: "clear", codex: "other", gemini: "clear" };
@@ -29,20 +29,9 @@ async function ask(terminal, prompt: string) {
 
 const toolIsRunning = (box) => until(() => box.processes().some(({ command }) => command.startsWith("sleep 300")));
 
-/** The transcript of a session or a subagent, found without lastword's help. */
-function fileOf(box, name: string, id: string) {
-  const folder = join(box.home, `.${name}`);
-  const ending = `${name === "gemini" ? id.slice(0, 8) : id}.jsonl`;
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
-  return join(
-    folder,
-    files.find((path) => path.replaceAll("-", "").endsWith(ending)),
-  );
-}
-
 /** Gemini takes input before it has loaded the conversation, and files such a turn elsewhere. It notes when it has. */
 async function resume(box, name, id: string) {
-  const path = fileOf(box, name, id);
+  const path = transcriptOf(box, name, id);
   const terminal = await openAgent(box, name, AGENTS[name].resume(toAgentId(id)));
   if (name === "gemini") await until(() => readFileSync(path, "utf8").includes('{"$set":{"sessionId"'));
   return terminal;
@@ -119,7 +108,7 @@ describe.each(AGENT_NAMES)("%s", (name) => {
     const request = model.asks.findLast(({ prompt }) => prompt?.includes("Asked: one shot"));
     expect(session.summary).toBe(replyTo(request?.prompt ?? "no summary was asked for"));
     expect(await box.json(["ls"])).toEqual([]);
-    await expectWhole(box, session.session_id, fileOf(box, name, session.session_id));
+    await expectWhole(box, session.session_id, transcriptOf(box, name, session.session_id));
   });
 
   test("an agent that was running before lastword came is adopted by its PID", async ({ box, model: _ }) => {
@@ -147,7 +136,7 @@ test.for(["claude", "codex"] as const)("%s's subagent is streamed and stopped", 
   const [session, ...others] = await settled(box);
   expect([endsOf(session), session.subagents.length, others]).toEqual([["parent_exited"], 1, []]);
   const { agent_id } = session.subagents[0];
-  await expectWhole(box, session.session_id, fileOf(box, name, agent_id), agent_id);
+  await expectWhole(box, session.session_id, transcriptOf(box, name, agent_id), agent_id);
   await expectAllWhole(box);
 });
 
@@ -164,7 +153,7 @@ test.for(AGENT_NAMES)(
     await listed(box, { activity: "idle" });
     expect(existsSync(join(box.project, "asked.txt"))).toBe(false);
     // A conversation that has not reached the disk cannot be resumed.
-    await until(() => readFileSync(fileOf(box, name, id), "utf8").includes("asked.txt"));
+    await until(() => readFileSync(transcriptOf(box, name, id), "utf8").includes("asked.txt"));
 
     kill(pid);
     await settled(box);

@@ -1,12 +1,16 @@
 // Runs that began in a container, or on another machine, and share this home.
 
 import { DAY_SECONDS } from "../../config/terms.ts";
-import { hasContainerStopped, isUnheardOf } from "../../process/elsewhere.ts";
+import { hasContainerStopped, isGoneElsewhere, isUnheardOf } from "../../process/elsewhere.ts";
 import { type Identity, isElsewhere } from "../../process/identity.ts";
 import { lastPresentIn } from "../../process/presence.ts";
-import { currentRealm } from "../../process/probe.ts";
+import { currentRealm, poll } from "../../process/probe.ts";
 import type { Evidence } from "../model/holders.ts";
 import type { Run } from "../model/record.ts";
+
+export function hasExited(process: Identity): boolean {
+  return poll(process) === "gone" || isGoneElsewhere(process, currentRealm());
+}
 
 /** An unmonitored run stands for a process that cannot be looked up. */
 function processesOf({ holders, realm }: Run): Identity[] {

@@ -1,17 +1,17 @@
 import { closeSync, statSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
 import type { Identity } from "../../process/identity.ts";
-import { currentRealm, poll } from "../../process/probe.ts";
+import { currentRealm } from "../../process/probe.ts";
 import { openTranscript } from "../../transcript/open.ts";
 import { sizeOf } from "../../transcript/scan.ts";
 import { type Evidence, hasNoLiveHolder } from "../model/holders.ts";
 import type { Holder, Run, Session } from "../model/record.ts";
 import { MAIN_STREAM, savedStream } from "../store/streams.ts";
-import { withContainers } from "./containers.ts";
+import { hasExited, withContainers } from "./containers.ts";
 import { crossesThreshold } from "./threshold.ts";
 
 function isGone({ process, sessionLock }: Holder): boolean {
-  if (poll(process) === "gone") return true;
+  if (hasExited(process)) return true;
   try {
     return sessionLock !== null && statSync(sessionLock, { throwIfNoEntry: false }) === undefined;
   } catch {

@@ -2,11 +2,12 @@ import type { Database } from "../../base/database.ts";
 import { isUnheardOf } from "../../process/elsewhere.ts";
 import type { Identity } from "../../process/identity.ts";
 import { isSameProcess } from "../../process/identity.ts";
-import { currentRealm, ownIdentity, poll } from "../../process/probe.ts";
+import { currentRealm, ownIdentity } from "../../process/probe.ts";
 import { failureOf } from "../store/failures.ts";
 import { owedSinceBySession } from "../store/outbox.ts";
 import type { Registration } from "../store/ownership.ts";
 import { isRegistered, ownerOf, registrationOf } from "../store/ownership.ts";
+import { hasExited } from "./containers.ts";
 
 /**
  * How long an owner may go without renewing. It must renew only while something is owed, so an idle watcher writes
@@ -16,7 +17,7 @@ export const STALLED_AFTER_MS = 12_000;
 
 /** Replacing a watcher is safe, so one elsewhere counts only while something shows that it lives. */
 function counts(watcher: Identity): boolean {
-  return poll(watcher) !== "gone" && !isUnheardOf(watcher, currentRealm());
+  return !hasExited(watcher) && !isUnheardOf(watcher, currentRealm());
 }
 
 export function liveRegistration(db: Database, sessionId: string): Registration | null {
@@ -45,6 +46,6 @@ export function isStalled(db: Database, sessionId: string, owedSince: number): b
 /** Whether another process owns the session, lives and has not stalled. */
 export function hasOtherOwner(db: Database, sessionId: string): boolean {
   const owner = ownerOf(db, sessionId)?.process;
-  if (!owner || isSameProcess(owner, ownIdentity()) || poll(owner) === "gone") return false;
+  if (!owner || isSameProcess(owner, ownIdentity()) || hasExited(owner)) return false;
   return !isStalled(db, sessionId, owedSinceBySession(db).get(sessionId) ?? 0);
 }

@@ -1,6 +1,6 @@
 import type { Database } from "../../base/database.ts";
 import type { Owed, Session } from "../model/record.ts";
-import { isLive } from "../model/record.ts";
+import { needsSupervisor } from "../model/record.ts";
 import type { Delivery, RecordedGap } from "../store/deliveries.ts";
 import { deliveriesOf } from "../store/deliveries.ts";
 import type { DeliveryFailure } from "../store/failures.ts";
@@ -38,9 +38,10 @@ export function receiptOf(db: Database, session: Session): Receipt {
 /** Whether the session is over, and the server has its end and the summary that it asked for. */
 export function isOnRecord(db: Database, id: string): boolean {
   const session = getSession(db, id);
+  const isOpen = session !== null && (!session.run.end?.settled || needsSupervisor(session));
   const owes = (): boolean => pendingOf(db, id).length > 0;
   // An end in the outbox becomes a job, and the job a summary in the outbox, so the outbox is looked at on both sides.
-  return !(session && isLive(session)) && !owes() && !hasSummaryJob(db, id) && !owes();
+  return !isOpen && !owes() && !hasSummaryJob(db, id) && !owes();
 }
 
 function receiptFrom({ run, transcriptPath }: Session, { streams, gaps, entries, failure }: Delivery): Receipt {

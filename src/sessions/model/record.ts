@@ -156,5 +156,5 @@ export function needsSupervisor({ managed, state }: Session): boolean {
 
 /** A live session is one that needs a watcher. */
 export function isLive(session: Session): boolean {
-  return !session.run.end?.settled || needsSupervisor(session);
+  return !session.run.end?.settled || session.run.isEndAwaited === true || needsSupervisor(session);
 }

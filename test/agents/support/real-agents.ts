@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { LAUNCH_PROFILES } from "../../../src/vendors/launch-profiles.ts";
@@ -82,6 +82,17 @@ export async function installFor(box: Sandbox, name: AgentName) {
   await terminal.press("Enter");
   await until(() => readFileSync(join(box.home, ".codex", "config.toml"), "utf8").includes("trusted_hash"));
   await terminal.close();
+}
+
+/** The transcript of a session or a subagent, found without lastword's help. */
+export function transcriptOf(box: Sandbox, name: string, id: string) {
+  const folder = join(box.home, `.${name}`);
+  const ending = `${name === "gemini" ? id.slice(0, 8) : id}.jsonl`;
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" });
+  return join(
+    folder,
+    files.find((path) => path.replaceAll("-", "").endsWith(ending)),
+  );
 }
 
 export function requireIsolation() {

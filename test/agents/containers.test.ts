@@ -1,0 +1,64 @@
+// Each real agent as the first process of a throwaway PID namespace, with a lastword home that goes with it.
+import { join } from "node:path";
+import { expect } from "vitest";
+import { startServer } from "../../scripts/support/serve.ts";
+import { expectWhole, recorded } from "../hooks/on-record.ts";
+import { contained, firstProcessOf, startContainer } from "../support/container.ts";
+import { kill } from "../support/sandbox.ts";
+import { until } from "../support/until.ts";
+import { AGENT_NAMES, AGENTS, installFor, openAgent, test, transcriptOf } from "./support/real-agents.ts";
+
+/** Returns the sandbox as the server's machine sees it. */
+async function withServer(box) {
+  const state = join(box.root, "server");
+  box.env.LASTWORD_URL = `http://127.0.0.1:${(await startServer(box, 0, state)).port}`;
+  return { state };
+}
+
+const summarised = (server) =>
+  until(async () => (await recorded(server)).find(({ summary }) => summary), "a summary", 90_000);
+
+test.for(AGENT_NAMES)(
+  "a headless %s is whole on the server by the time its container is gone",
+  async (name, { box, model: _ }) => {
+    await installFor(box, name);
+    const server = await withServer(box);
+    const { code } = await startContainer(box, AGENTS[name].headless("one shot DO_TOOL"), { input: "" }).exited;
+
+    const [session] = await recorded(server);
+    expect([code, session.end_reason, session.presumed]).toEqual([0, name === "gemini" ? "exit" : "other", false]);
+    await expectWhole(server, session.session_id, transcriptOf(box, name, session.session_id));
+    expect((await summarised(server)).summary).toContain("Asked: one shot");
+  },
+);
+
+test.for(["quits", "is killed"])(
+  "claude ends with a summary when it %s as a container's first process",
+  async (how, { box, model: _ }) => {
+    await installFor(box, "claude");
+    const server = await withServer(box);
+    box.env.LASTWORD_LEASE = "3";
+    const terminal = await openAgent(box, "claude", contained("claude"));
+    await terminal.enter("jot it down DO_WRITE");
+    await until(async () => (await recorded(server))[0].digest.ending.kind === "finished");
+    if (how === "quits") await terminal.enter(AGENTS.claude.quit);
+    else {
+      await terminal.enter("take your time DO_SLEEP");
+      await until(
+        async () =>
+          (await recorded(server))[0].digest.turns[1].prompt &&
+          box.processes().some(({ command }) => command.startsWith("sleep 300")),
+      );
+      kill(await firstProcessOf(terminal.pid));
+    }
+
+    const session = await summarised(server);
+    const end = how === "quits" ? { end_reason: "prompt_input_exit" } : { end_detail: "watcher_lost", presumed: true };
+    expect(session).toMatchObject({
+      status: "ended",
+      ...end,
+      summary: expect.stringMatching(/^Asked: jot it down.*notes\.txt/s),
+    });
+    if (how === "quits") await expectWhole(server, session.session_id, transcriptOf(box, "claude", session.session_id));
+  },
+);
