@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { newConversation, StandInAgent, wireId } from "../../scripts/support/agent.ts";
 import { recorded } from "../hooks/on-record.ts";
+import { test as managedTest } from "../supervisor/rig.ts";
 import { Agent, prompt, quiet, reply, test, watchers } from "../support/agent.ts";
 import { contained, firstProcessOf, killContainer, NO_CONTAINERS, startContainer } from "../support/container.ts";
 import { ENTRY, kill } from "../support/sandbox.ts";
@@ -200,5 +201,24 @@ test.for(["the hub", "HTTP alone"])(
 
     await agent.die();
     expect(await ended(tap, agent.id)).toMatchObject({ presumed: false, runs: [{ end_reason: "parent_exited" }] });
+  },
+);
+
+managedTest.skipIf(NO_CONTAINERS)(
+  "a managed session whose container was killed is crashed, and can be restarted here",
+  async ({ box, lw }) => {
+    await box.run(["open", "--print"]);
+    const container = startContainer(box, [
+      "sh",
+      "-c",
+      `node '${ENTRY}' run --name job --prompt hello claude && sleep 600`,
+    ]);
+    await until(async () => (await recorded(box))[0].lines >= 2);
+    await killContainer(container);
+
+    await until(async () => (await lw.row("job")).state === "crashed");
+    await lw.ok("restart", "job");
+    await until(async () => (await recorded(box))[0].runs.length === 2);
+    expect((await recorded(box))[0].runs).toMatchObject([{ end_cause: "container_stopped" }, { end_reason: null }]);
   },
 );

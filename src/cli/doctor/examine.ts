@@ -7,6 +7,7 @@ import { rememberToken } from "../../client/tokens.ts";
 import { whyUnrecorded } from "../../config/exclusion.ts";
 import { chooseServer, type Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
+import { checkLease } from "../../config/terms.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { checkBacklog } from "./backlog.ts";
 import { type Finding, finding } from "./finding.ts";
@@ -33,6 +34,7 @@ function checkSettings(): { server: string | null; verdict: Finding } {
   try {
     const settings = loadSettings();
     const server = chooseServer(settings, process.env);
+    checkLease(process.env);
     // As a hook would, so that the token that is tried is the one that delivery will use.
     rememberToken(server, process.env);
     return { server, verdict: checkRecording(settings) };
