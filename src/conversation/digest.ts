@@ -14,12 +14,14 @@ export interface Surroundings extends Standing {
   cwd: string;
   /** Null if git has not been asked, or gave no answer. */
   worktree: Worktree | null;
+  /** Nobody saw the run end: its watcher vanished. */
+  isPresumed?: boolean;
 }
 
 /** What a session came to. The terminal, the summary and the server all say it from here. */
 export function digestOf(transcripts: Transcripts, surroundings: Surroundings): Digest {
   const { main, subagents } = transcripts;
-  const { cwd, worktree } = surroundings;
+  const { cwd, worktree, isPresumed = false } = surroundings;
   const whole = endingOf(transcripts, surroundings);
   const ending = whole && { ...whole, call: whole.call && nearby(cwd, whole.call) };
   const isUndone = (id: string): boolean => main.tasks.some((task) => task.id === id && task.state === "undone");
@@ -29,7 +31,7 @@ export function digestOf(transcripts: Transcripts, surroundings: Surroundings): 
   return {
     asked: askedIn(main),
     forked_from: main.forkedFrom,
-    turns: turnsOf(main, ending, cwd),
+    turns: turnsOf(main, ending, cwd, isPresumed),
     turn_count: main.turns.length + main.turnsLeftOut,
     ending,
     files: [...files].sort().slice(0, MAX_FILES),
@@ -46,6 +48,7 @@ export function digestOf(transcripts: Transcripts, surroundings: Surroundings): 
       cache_write_tokens: sum(usage, "cacheWrite"),
     },
     cost_usd: costOf(usage, main.time),
+    ...(isPresumed && { is_presumed: true }),
   };
 }
 
@@ -69,26 +72,33 @@ function nearby(cwd: string, call: NamedCall): NamedCall {
 
 const isCommand = ({ name }: NamedCall): boolean => /bash|shell|^exec/i.test(name);
 
-function turnsOf({ turns, turnsLeftOut }: Conversation, ending: Ending | null, cwd: string): Digest["turns"] {
+function turnsOf(
+  { turns, turnsLeftOut }: Conversation,
+  ending: Ending | null,
+  cwd: string,
+  isPresumed: boolean,
+): Digest["turns"] {
   let skipped = 0;
   return turns.flatMap((turn, index) => {
     if (!turn.text) skipped = turnsLeftOut;
     if (!turn.text) return [];
     const text = { ...turn.text, call: turn.text.call && nearby(cwd, turn.text.call) };
-    const outcome = index === turns.length - 1 ? latestOutcome(turn, text, ending) : outcomeOf(turn.ending, text);
+    const outcome =
+      index === turns.length - 1 ? latestOutcome(turn, text, ending, isPresumed) : outcomeOf(turn.ending, text);
     return { number: index + 1 + skipped, prompt: shortened(turn.text.prompt, MAX_PROMPT_CHARS), outcome };
   });
 }
 
 /** The session's ending is its latest turn's, unless it tells of a turn that was never written. */
-function latestOutcome(turn: Turn, text: TurnText, ending: Ending | null): string {
+function latestOutcome(turn: Turn, text: TurnText, ending: Ending | null, isPresumed: boolean): string {
   if (!ending || ending.kind === "unwritten") return outcomeOf(turn.ending, text);
   if (turn.ending === "finished" && !ending.call) return outcomeOf(turn.ending, text);
   const answered = turn.ending === "finished" ? { ...text, saidFirst: answerOf(text), said: "" } : text;
-  return outcomeOf(ending.kind, { ...answered, call: ending.call ?? undefined });
+  const kind = isPresumed && ending.kind === "cut_off" ? "unheard" : ending.kind;
+  return outcomeOf(kind, { ...answered, call: ending.call ?? undefined });
 }
 
-function outcomeOf(ending: Turn["ending"] | "waiting", text: TurnText): string {
+function outcomeOf(ending: Turn["ending"] | "waiting" | "unheard", text: TurnText): string {
   if (ending === "finished") return answerOf(text) || "Finished, with no reply.";
   const { saidFirst, said, call, cause } = text;
   const where = call ? ` in: ${callInWords(call)}` : ".";
@@ -97,6 +107,7 @@ function outcomeOf(ending: Turn["ending"] | "waiting", text: TurnText): string {
     continued: "The next message came while it ran.",
     interrupted: `Interrupted${where}`,
     cut_off: `Cut off${where}`,
+    unheard: `The record is cut off${where}`,
     waiting: `Waiting for an answer${call ? ` on: ${callInWords(call)}` : "."}`,
     failed: `Failed: ${oneLine(cause ?? "")}`,
   }[ending ?? "running"];

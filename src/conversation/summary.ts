@@ -19,7 +19,8 @@ export function summaryOf(digest: Digest, length: keyof typeof MAX_CHARS = "shor
     digest.forked_from && `Forked from session ${digest.forked_from}.`,
     ...lines,
     ...factsOf(digest).map(([label, items]) => `${label}: ${items}`),
-    ending && endingInWords(ending),
+    ending && endingInWords(ending, digest.is_presumed),
+    digest.is_presumed && "The end is presumed: its watcher went silent, and the agent may have gone on.",
   ]
     .filter(Boolean)
     .join("\n");
@@ -64,8 +65,10 @@ function some(items: string[], separator: string, count: number = items.length, 
   );
 }
 
-function endingInWords({ kind, call }: Ending): string {
+function endingInWords({ kind, call }: Ending, isPresumed: boolean = false): string {
   const where = call ? ` in: ${callInWords(call)}` : ".";
+  if (isPresumed && kind === "cut_off") return `The record of the last turn is cut off${where}`;
+  if (isPresumed && kind === "unwritten") return "The last turn had begun, but none of it is on the record.";
   return {
     finished: "The last turn finished.",
     interrupted: "The last turn was cut off: the user interrupted it.",

@@ -16,6 +16,9 @@ export interface SessionView {
   waiting_for: string | null;
   end_reason: string | null;
   end_detail: string | null;
+  end_cause: DeathCause | null;
+  /** Its end rests on silence alone. */
+  presumed: boolean;
   /** That of the latest run that has one. */
   summary: string | null;
   summary_from_earlier_run: boolean;
@@ -52,6 +55,8 @@ export interface RunView {
   ended_at: string | null;
   end_reason: string | null;
   end_detail: string | null;
+  end_cause: DeathCause | null;
+  presumed: boolean;
   summary: string | null;
   summary_model: string | null;
 }
@@ -88,6 +93,9 @@ export const DEATH_CAUSES = ["terminal_closed", "out_of_memory", "reboot", "cont
 
 export type DeathCause = (typeof DEATH_CAUSES)[number];
 
+/** The `end_detail` of a run whose lease ran out. */
+export const WATCHER_LOST = "watcher_lost";
+
 /** What git said of a session's worktree. */
 export interface Worktree {
   /** `later`: asked well after the session ended. `none`: it is not in a repository. */
@@ -114,6 +122,8 @@ export interface Digest extends Omit<Worktree, "git"> {
   cost_usd: number | null;
   /** Set while a server is still reading the session's lines. */
   is_partial?: true;
+  /** Set if the run's watcher vanished. `ending` then tells where the record stops, and the agent may have gone on. */
+  is_presumed?: true;
 }
 
 export interface SessionDetail extends SessionView {

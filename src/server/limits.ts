@@ -22,6 +22,8 @@ export const LIMITS = {
   /** Less than a watcher's budget, so one whose old link is stuck half open still gets its answer. */
   drainMs: 8000,
   shutdownMs: 2000,
+  /** A lease that has run out is noticed within two of these. */
+  sweepMs: 400,
   lostAfterMs: 30 * MINUTE,
   idleExitMs: 10 * MINUTE,
   ticketMs: 10 * MINUTE,

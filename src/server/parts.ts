@@ -1,5 +1,6 @@
 import type { Log } from "../base/log.ts";
 import type { Changes } from "./changes.ts";
+import type { Leases } from "./leases.ts";
 import type { Lifecycle } from "./lifecycle.ts";
 import type { Limits } from "./limits.ts";
 import type { Store } from "./store/store.ts";
@@ -9,6 +10,7 @@ import type { Watchers } from "./watchers.ts";
 export interface ServerParts {
   store: Store;
   lifecycle: Lifecycle;
+  leases: Leases;
   watchers: Watchers;
   changes: Changes;
   limits: Limits;

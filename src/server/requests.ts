@@ -1,6 +1,6 @@
 import * as z from "zod/mini";
 import { toWireId } from "../protocol/ids.ts";
-import { ENDING_HINTS } from "../protocol/views.ts";
+import { DEATH_CAUSES, ENDING_HINTS } from "../protocol/views.ts";
 import { parseVendorName, VENDOR_NAMES } from "../vendors/names.ts";
 
 /** A string that `convert` accepts, as what it converts to. */
@@ -29,6 +29,7 @@ const instant = z.nullish(converted("an ISO 8601 time", toMilliseconds));
 
 export const wireId = converted("an id of at most 128 letters, digits, dashes and underscores", toWireId);
 export const vendorName = converted(`one of ${VENDOR_NAMES.join(", ")}`, parseVendorName);
+export const MAX_SUMMARY_CHARS = 100_000;
 export const titleText = text(200);
 
 const location = z.nullish(text(4096));
@@ -85,15 +86,32 @@ const statusFields = {
   gaps: z.nullish(upTo(1000, z.object({ agent_id: z.nullish(wireId), line: amount, cause: text(40), bytes: amount }))),
   worktree: z.nullish(worktree),
 };
-/** One that a later client has changed beyond our understanding must not cost the end that it comes with. */
-const carriedStatus = z.catch(z.nullish(z.object(statusFields)), null);
+/** A field that we cannot understand, perhaps a later client's, must not cost the start or end that it comes with. */
+const ifUnderstood = <Value>(
+  schema: z.ZodMiniType<Value>,
+): z.ZodMiniCatch<z.ZodMiniOptional<z.ZodMiniNullable<z.ZodMiniType<Value>>>> => z.catch(z.nullish(schema), null);
+
+const carriedStatus = ifUnderstood(z.object(statusFields));
+const seconds = ifUnderstood(z.number().check(z.gt(0)));
+const summaryWish = ifUnderstood(z.literal("off"));
 
 export const runStatus = z.object({ session_id: wireId, ...statusFields });
-export const sessionStart = z.object({ ...whereabouts, source: label, model: label, started_at: instant });
+export const sessionStart = z.object({
+  ...whereabouts,
+  source: label,
+  model: label,
+  started_at: instant,
+  lease_seconds: seconds,
+  renew_seconds: seconds,
+  summary: summaryWish,
+});
+export const renewal = z.object({ session_id: wireId, started_at: instant });
 export const sessionEnd = z.object({
   ...whereabouts,
   reason: label,
   end_detail: label,
+  end_cause: ifUnderstood(z.enum(DEATH_CAUSES)),
+  summary: summaryWish,
   ended_at: instant,
   status: carriedStatus,
 });
@@ -103,7 +121,7 @@ export const notification = z.object({ session_id: wireId, message: text(500), n
 export const title = z.object({ session_id: wireId, title: titleText });
 export const whatsDone = z.object({
   session_id: wireId,
-  content: text(100_000),
+  content: text(MAX_SUMMARY_CHARS),
   model: label,
   ended_at: instant,
   status: carriedStatus,

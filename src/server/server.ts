@@ -8,10 +8,12 @@ import { AccessControl, type AccessOptions } from "./access.ts";
 import { Changes } from "./changes.ts";
 import { createApp } from "./http/app.ts";
 import { Hub } from "./hub/hub.ts";
+import { Leases } from "./leases.ts";
 import { Lifecycle } from "./lifecycle.ts";
 import { LIMITS, type Limits } from "./limits.ts";
 import type { ServerParts } from "./parts.ts";
 import type { OpenStore } from "./store/store.ts";
+import { Upkeep } from "./upkeep.ts";
 import { Watchers } from "./watchers.ts";
 
 export interface ServerOptions extends AccessOptions {
@@ -28,7 +30,7 @@ export interface RunningServer {
   /** Where this machine reaches it. */
   url: string;
   port: number;
-  /** True once it has had no client for `idleExitMs`. Ask every few seconds. */
+  /** True once it has had no client for `idleExitMs`, and owes no summary. Ask every few seconds. */
   isAbandoned(): boolean;
   sweep(retentionDays: number): Promise<void>;
   close(): Promise<void>;
@@ -41,7 +43,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const watchers = new Watchers();
   const store = await options.openStore({ now, log, onChange: (id) => changes.note(id) });
   const lifecycle = new Lifecycle(store, watchers, limits.drainMs);
-  const parts: ServerParts = { store, lifecycle, watchers, changes, limits, now, log };
+  const leases = new Leases(store, watchers, now);
+  const parts: ServerParts = { store, lifecycle, leases, watchers, changes, limits, now, log };
+  const upkeep = new Upkeep(parts);
   const auth = new AccessControl(options);
   const hub = new Hub(parts, auth);
   const http = createServer(
@@ -58,6 +62,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   http.on("upgrade", (request, socket, head) => hub.upgrade(request, socket, head));
 
   async function close(): Promise<void> {
+    const upkeepStopped = upkeep.stop();
     const closed = new Promise((resolve) => http.close(resolve));
     const hubClosed = hub.close();
     changes.close();
@@ -66,7 +71,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     await closed;
     clearInterval(reaper);
     clearTimeout(deadline);
-    await Promise.all([hubClosed, lifecycle.idle()]);
+    await Promise.all([upkeepStopped, hubClosed, lifecycle.idle()]);
     await store.close();
   }
 
@@ -85,7 +90,11 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     isAbandoned() {
       const isInUse = hub.hasLinks || changes.hasListeners;
       if (isInUse) auth.lastAdmittedAt = performance.now();
-      return !isInUse && performance.now() - auth.lastAdmittedAt > limits.idleExitMs;
+      return (
+        !isInUse &&
+        performance.now() - auth.lastAdmittedAt > limits.idleExitMs &&
+        upkeep.isDoneSince(auth.lastAdmittedAt)
+      );
     },
     async sweep(retentionDays) {
       const expired = await lifecycle.sweep(now(), retentionDays);

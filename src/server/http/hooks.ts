@@ -28,8 +28,11 @@ export function hookRoutes({ store, lifecycle, limits }: ServerParts): Hono<Env>
 
   hook("/session-start/:vendor?", requests.sessionStart, async (start, vendor) => {
     await lifecycle.start(start, vendor);
-    return { takes_status: true };
+    return { takes_status: true, takes_lease: true };
   });
+  hook("/lease", requests.renewal, async ({ session_id, started_at }) => ({
+    known: await store.renewLease(session_id, started_at ?? null),
+  }));
   hook("/session-end/:vendor?", requests.sessionEnd, async (end, vendor) => ({
     generate_whats_done: await lifecycle.end(end, vendor),
   }));

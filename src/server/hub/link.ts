@@ -27,6 +27,8 @@ export class Link implements CallingLink {
     private readonly parts: ServerParts,
   ) {
     this.splitter = new RecordSplitter(parts.limits.hubMessageBytes);
+    // Any bytes count, so a large batch on a slow network does too.
+    socket.on("data", () => this.showLife());
     webSocket.on("message", (data) => this.inOrder(() => this.receive(data as Buffer)));
     // `ws` has already answered with the close code that fits, such as 1009 for an oversize message.
     webSocket.on("error", (error) => {
@@ -66,6 +68,8 @@ export class Link implements CallingLink {
     const isSilent = this.queued === 0 && this.socket.bytesRead === this.bytesRead;
     this.silentMs = isSilent ? this.silentMs + pingMs : 0;
     this.bytesRead = this.socket.bytesRead;
+    // While the store keeps it waiting, its pings are not read.
+    if (this.queued > 0) this.showLife();
     if (this.state === "handshake") {
       if (this.ageMs > handshakeMs) this.close(`No handshake arrived within ${handshakeMs / 1000} s.`);
     } else if (this.silentMs >= hubSilenceMs) {
@@ -98,6 +102,10 @@ export class Link implements CallingLink {
       .finally(() => {
         if (--this.queued === 0 && this.webSocket.isPaused) this.webSocket.resume();
       });
+  }
+
+  private showLife(): void {
+    if (this.state === "open") for (const { sessionId } of this.watchers.values()) this.parts.leases.hear(sessionId);
   }
 
   private async receive(data: Buffer): Promise<void> {
@@ -144,11 +152,12 @@ export class Link implements CallingLink {
     const watcher = this.watchers.get(name);
     if (!watcher) return;
     this.watchers.delete(name);
-    this.parts.watchers.leave(watcher);
     try {
-      await this.parts.store.recordSignOfLife(watcher.sessionId);
+      await this.parts.store.recordUnlinked(watcher.sessionId, this.silentMs >= this.parts.limits.hubSilenceMs);
     } catch (error) {
       this.parts.log(`Could not note that a watcher left: ${messageOf(error)}`);
     }
+    // Only now, because until that was recorded the link had to hold the lease.
+    this.parts.watchers.leave(watcher);
   }
 }

@@ -6,6 +6,8 @@ export interface RunTimes {
   /** False for a run known only from its lines or its end. */
   hasStart: boolean;
   isOpen: boolean;
+  /** The server has presumed its end. That end has no `endedAt`, because its time is not the client's. */
+  isLapsed: boolean;
 }
 
 /** Open a new run; describe the latest run, whose start was missing; or change nothing. */
@@ -16,7 +18,7 @@ export function judgeStart(runs: readonly RunTimes[], startedAt: number | null):
   const latest = runs.at(-1);
   if (!latest) return "open";
   const isBefore = (time: number | null): boolean => startedAt !== null && time !== null && startedAt < time;
-  if (!latest.hasStart && (latest.isOpen || isBefore(latest.endedAt))) return "describe";
+  if (!latest.hasStart && (latest.isOpen || latest.isLapsed || isBefore(latest.endedAt))) return "describe";
   if (runs.some((run) => isBefore(run.startedAt) || isBefore(run.endedAt))) return "ignore";
   // A start with no time cannot be told from a repeat, and agents send one in mid-run when they compact.
   return latest.isOpen && startedAt === null ? "ignore" : "open";

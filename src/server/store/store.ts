@@ -4,10 +4,14 @@ import type { RecapItem, SessionDetail, SessionView } from "../../protocol/views
 import type { Entry } from "../../vendors/format.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { ReceivedBatch, RunStatus, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../requests.ts";
+import type { Hearing } from "./lease-rules.ts";
 
 /**
  * All that the server keeps. Routes and the hub know nothing else of storage; test/server/store/contract.ts says what
  * an implementation must do. A write resolves only once it is committed, and one that rejects has changed nothing.
+ *
+ * A sign of life renews a run's lease, and withdraws the end that `endLapsedRuns` gave it if it is still the latest run.
+ * Lines, subagent events and statuses are such signs too.
  */
 export interface Store {
   // Whichever of these comes first creates the session, with an open run.
@@ -26,14 +30,27 @@ export interface Store {
   recordSignOfLife(sessionId: string, cue?: CueKind | null, waitingFor?: string | null): Promise<void>;
   /** From then on, hooks and lines no longer decide that run's activity. An end or a summary can carry one too. */
   recordStatus(sessionId: string, status: RunStatus): Promise<void>;
-  /** A sign of life for each, which changes nothing that a reader sees while they are watched. */
+  /** A sign of life for the run with that start, or with none for the latest. False if there is no such run. */
+  renewLease(sessionId: string, startedAt: number | null): Promise<boolean>;
+  /** When each session's link last showed life. Like a renewal, it is announced only if a reader sees a difference. */
+  recordHeard(times: ReadonlyMap<string, number>): Promise<void>;
+  /** A link has gone, so a lease that it held runs from now. `wasSilent` if it timed out. */
+  recordUnlinked(sessionId: string, wasSilent: boolean): Promise<void>;
+  /** These have an open link, so they are not old. It renews no lease, and is not announced. */
   recordWatched(sessionIds: Iterable<string>): Promise<void>;
   /** False if there is no such session. It is hidden at once, and then erased from the store's files. */
   deleteSession(sessionId: string): Promise<boolean>;
   /** Resolves to how many there were. */
   deleteSeenBefore(time: number): Promise<number>;
 
-  /** Whether this end would close a run that is open now, or that it would create. */
+  /** Gives some of the runs whose lease has run out a presumed end. Resolves to whether there may be more. */
+  endLapsedRuns(hearing: Hearing): Promise<boolean>;
+  /** When the next ended run is to get the server's own summary. Null if none is waiting for one. */
+  nextSummaryDueAt(): Promise<number | null>;
+  /** Writes the summary that is most overdue, if any. One whose lines are not indexed yet is put off. */
+  writeDueSummary(signal: AbortSignal): Promise<void>;
+
+  /** Whether this end would close a run that is open now or may be again, or that it would create. */
   wouldClose(end: SessionEnd): Promise<boolean>;
   /** Null if there is no such session. */
   vendorOf(sessionId: string): Promise<VendorName | null>;

@@ -7,6 +7,8 @@ import { batchOf, ID, OTHER_ID, prompt, reply, toolCall, toolResult } from "../s
 
 const NOBODY_LOST = { watched: new Set(), silentSince: Number.NEGATIVE_INFINITY };
 const EVERYTHING = { query: "", vendor: null, state: null, limit: Number.POSITIVE_INFINITY };
+const DAY_MS = 24 * 3_600_000;
+const LOST = { end_reason: "other", end_detail: "watcher_lost", presumed: true };
 const iso = (time: number) => new Date(time).toISOString();
 
 /** A store with a clock that the test sets, and shorthand for its calls. */
@@ -27,6 +29,15 @@ class Subject {
   session = (id = ID) => this.store.describeSession(id, NOBODY_LOST);
   list = (filter = {}, presence = NOBODY_LOST) => this.store.listSessions({ ...EVERYTHING, ...filter }, presence);
   ids = async (filter = {}, presence = NOBODY_LOST) => (await this.list(filter, presence)).map((row) => row.session_id);
+
+  /** Moves the clock, and does what is due by then. */
+  async after(ms, hearing = {}) {
+    this.now += ms;
+    while (await this.store.endLapsedRuns({ upTo: this.now, since: 0, watched: new Set(), ...hearing }));
+    while (((await this.store.nextSummaryDueAt()) ?? Number.POSITIVE_INFINITY) <= this.now)
+      await this.store.writeDueSummary(new AbortController().signal);
+    return this.session();
+  }
 
   async indexed(id = ID) {
     const stream = await this.store.findStream(id, null);
@@ -255,6 +266,218 @@ export function describeStore(name: string, storeIn: (box: Sandbox) => OpenStore
       expect((await subject.session()).subagents).toEqual([{ ...subagent, stopped: false }]);
       await subject.end(1);
       expect((await subject.session()).subagents).toEqual([{ ...subagent, stopped: true }]);
+    });
+  });
+
+  describe(`${name}: leases`, () => {
+    test("one that runs out ends its run at the last sign of life, and not before its start", async ({ subject }) => {
+      const heardAt = subject.now + 500;
+      await subject.start(1, { lease_seconds: 2 });
+      await subject.start(DAY_MS, { session_id: "ahead", lease_seconds: 2 });
+      await subject.send(["x"], 0, { session_id: "unstarted" });
+      await subject.after(500);
+      await subject.send(["x"]);
+      expect(await subject.after(1999)).toMatchObject({ status: "active", presumed: false });
+      subject.changed.length = 0;
+      const ended = { ...LOST, ended_at: iso(heardAt), end_cause: null };
+      expect(await subject.after(1)).toMatchObject({ status: "ended", ...ended, runs: [ended] });
+      expect(subject.changed).toContain(ID);
+      expect(await subject.session("ahead")).toMatchObject({ ended_at: iso(DAY_MS) });
+      await subject.after(DAY_MS - 2501);
+      expect(await subject.ids({ state: "active" })).toEqual(["unstarted"]);
+      await subject.after(1);
+      expect(await subject.ids({ state: "active" })).toEqual([]);
+      await subject.start(1, { session_id: "unstarted" });
+      expect(await subject.session("unstarted")).toMatchObject({ status: "active", runs: { length: 1 } });
+    });
+
+    test("each sign of life withdraws a presumed end with its summary, and none a real one", async ({ subject }) => {
+      const { store } = subject;
+      const signs = [
+        () => store.renewLease(ID, 1),
+        () => store.recordHeard(new Map([[ID, subject.now]])),
+        () => subject.send([prompt("Go")]),
+        () => store.recordStatus(ID, { started_at: 1, activity: "working" }),
+        () => store.recordSignOfLife(ID),
+        () => store.recordSubagent({ session_id: ID, agent_id: "done" }, true),
+      ];
+      await subject.start(1, { lease_seconds: 2 });
+      await store.recordSubagent({ session_id: ID, agent_id: "running" }, false);
+      await store.recordSubagent({ session_id: ID, agent_id: "done" }, true);
+      await subject.send([prompt("Go")]);
+      for (const sign of signs) {
+        expect(await subject.after(2000)).toMatchObject({ ...LOST, subagents: [{ stopped: true }, { stopped: true }] });
+        await store.recordUnlinked(ID, true);
+        await store.recordWatched([ID]);
+        expect(await subject.ids({ query: "presumed", state: "ended" })).toEqual([ID]);
+        subject.changed.length = 0;
+        await sign();
+        expect(subject.changed, String(sign)).toContain(ID);
+        expect(await subject.session(), String(sign)).toMatchObject({
+          status: "active",
+          summary: null,
+          runs: [{ ended_at: null, end_detail: null, presumed: false }],
+          subagents: [{ stopped: false }, { stopped: true }],
+        });
+        expect([await subject.ids({ query: "presumed" }), await subject.recap()]).toEqual([
+          [],
+          [["user_prompt", "Go"]],
+        ]);
+      }
+      await subject.end(2, { end_detail: "watcher_lost" });
+      for (const sign of signs) await sign();
+      expect(await subject.after(DAY_MS)).toMatchObject({ status: "ended", presumed: true, ended_at: iso(2) });
+    });
+
+    test("a renewal creates nothing, keeps a session from being lost, and is announced only if it was", async ({
+      subject,
+    }) => {
+      const { store } = subject;
+      expect([await store.renewLease(ID, 1), await subject.ids()]).toEqual([false, []]);
+      await subject.start(1);
+      subject.changed.length = 0;
+      subject.now += 60_000;
+      expect([await store.renewLease(ID, 1), await store.renewLease(ID, 2)]).toEqual([true, false]);
+      expect(await subject.list({}, { watched: new Set(), silentSince: subject.now - 1 })).toMatchObject([
+        { lost: false },
+      ]);
+      subject.now += 60_000;
+      await store.recordHeard(
+        new Map([
+          [ID, subject.now],
+          [OTHER_ID, subject.now],
+        ]),
+      );
+      expect(subject.changed).toEqual([]);
+      subject.now += DAY_MS / 2;
+      await store.renewLease(ID, 1);
+      expect(subject.changed).toEqual([ID]);
+    });
+
+    test("a real end replaces a presumed one, also after a later start, by a clock that is behind", async ({
+      subject,
+    }) => {
+      await subject.start(10, { lease_seconds: 2 });
+      await subject.store.recordSubagent({ session_id: ID, agent_id: "s" }, false);
+      await subject.after(2000);
+      await subject.start(30, { lease_seconds: 2 });
+      await subject.store.renewLease(ID, 10);
+      expect(await subject.session()).toMatchObject({
+        status: "active",
+        runs: [LOST, {}],
+        subagents: [{ stopped: true }],
+      });
+      await subject.after(2000);
+      await subject.store.recordSummary({ session_id: ID, content: "Too early" });
+      const closes = (ended_at) => subject.store.wouldClose({ session_id: ID, ended_at });
+      expect([await closes(20), await closes(40)]).toEqual([false, true]);
+      expect([await subject.end(20, { end_cause: "reboot" }), await subject.end(40)]).toEqual([true, true]);
+      expect((await subject.session()).runs).toMatchObject([
+        {
+          ended_at: iso(20),
+          end_reason: "clear",
+          end_detail: null,
+          end_cause: "reboot",
+          presumed: false,
+          summary: null,
+        },
+        { ended_at: iso(40), presumed: false },
+      ]);
+    });
+
+    test("a run that the next one displaced is ended by its own, whatever that one's link", async ({ subject }) => {
+      await subject.start(10, { lease_seconds: 2 });
+      await subject.start(30, { lease_seconds: 2 });
+      const runs = [LOST, { ended_at: null }];
+      expect(await subject.after(2000, { watched: new Set([ID]) })).toMatchObject({ status: "active", runs });
+      // As another server process would see it.
+      expect(await subject.after(1000)).toMatchObject({ status: "active" });
+      await subject.store.recordUnlinked(ID, true);
+      expect(await subject.after(2000)).toMatchObject({ ...LOST, ended_at: iso(subject.now - 5000) });
+    });
+
+    test("a server that has come back waits for the lease again, but from 3 s to 2 minutes", async ({ subject }) => {
+      for (const lease_seconds of [1, 60, 86_400])
+        await subject.start(1, { session_id: `s${lease_seconds}`, lease_seconds });
+      await subject.store.close();
+      await subject.open();
+      subject.now += 2 * DAY_MS;
+      const since = subject.now;
+      const left = [];
+      for (const ms of [2999, 1, 56_999, 1, 59_999, 1]) {
+        await subject.after(ms, { since });
+        left.push((await subject.ids({ state: "active" })).length);
+      }
+      expect(left).toEqual([3, 2, 2, 1, 1, 0]);
+    });
+  });
+
+  describe(`${name}: its own summaries`, () => {
+    test("one is written a minute after an end, unless the client's came or is off", async ({ subject }) => {
+      await subject.send([prompt("Go"), reply("Gone")]);
+      await subject.start(1, { session_id: "off_at_start", summary: "off" });
+      await subject.start(1, { session_id: "off_and_lost", summary: "off", lease_seconds: 1 });
+      await subject.end(2, { session_id: "off_at_end", summary: "off" });
+      for (const session_id of [ID, "off_at_start", "own"]) await subject.end(2, { session_id });
+      await subject.store.recordSummary({ session_id: "own", content: "Mine" });
+      await subject.store.close();
+      await subject.open();
+      expect((await subject.after(59_999)).summary).toBeNull();
+      const written = "Asked: Go\n1. Go → Gone\nThe last turn finished.";
+      await subject.after(1);
+      expect((await subject.list()).flatMap(({ summary }) => summary ?? []).sort()).toEqual([written, "Mine"]);
+      expect(await subject.end(2)).toBe(true);
+      await subject.store.recordSummary({ session_id: ID, content: "Late", ended_at: 2 });
+      expect([(await subject.session()).summary, (await subject.recap()).slice(2)]).toEqual([
+        "Late",
+        [["whats_done", "Late"]],
+      ]);
+    });
+
+    test("it tells of its own run, when the next has begun", async ({ subject }) => {
+      await subject.start(1);
+      await subject.send([prompt("First"), toolCall("1", "Bash", { command: "make" })]);
+      await subject.store.recordSignOfLife(ID, "asking");
+      await subject.end(2);
+      await subject.start(3);
+      await subject.send([prompt("Second"), reply("Done")], 2);
+      const { runs } = await subject.after(60_000);
+      expect(runs).toMatchObject([
+        { summary: expect.stringMatching(/waiting for an answer on: make$/) },
+        { summary: null },
+      ]);
+      expect(runs[0].summary).not.toContain("Second");
+      expect((await subject.recap()).map(([type]) => type).slice(0, 3)).toEqual([
+        "user_prompt",
+        "whats_done",
+        "user_prompt",
+      ]);
+    });
+
+    test("that of a presumed end claims no death, and gives way to the one that it hid", async ({ subject }) => {
+      await subject.start(1, { lease_seconds: 2 });
+      await subject.send([prompt("Go"), toolCall("1", "Bash", { command: "make" })]);
+      await subject.store.recordSummary({ session_id: ID, content: "Halfway", model: "m" });
+      const { runs, summary, digest } = await subject.after(2000);
+      expect(summary.split("\n").slice(1)).toEqual([
+        "1. Go → The record is cut off in: make",
+        "The record of the last turn is cut off in: make",
+        "The end is presumed: its watcher went silent, and the agent may have gone on.",
+      ]);
+      expect([runs[0].summary_model, digest.is_presumed]).toEqual([null, true]);
+      await subject.store.renewLease(ID, 1);
+      expect((await subject.session()).runs).toMatchObject([{ summary: "Halfway", summary_model: "m" }]);
+      expect(await subject.ids({ query: "Halfway" })).toEqual([ID]);
+    });
+
+    test("one that is overtaken while it is being written is dropped", async ({ subject }) => {
+      const { store } = subject;
+      await subject.start(1, { lease_seconds: 2 });
+      await subject.send([prompt("Go")]);
+      subject.now += 2000;
+      await store.endLapsedRuns({ upTo: subject.now, since: 0, watched: new Set() });
+      await Promise.all([store.writeDueSummary(new AbortController().signal), store.renewLease(ID, 1)]);
+      expect(await subject.session()).toMatchObject({ status: "active", summary: null });
     });
   });
 

@@ -1,23 +1,27 @@
 import type { Database } from "../../../base/database.ts";
-import type {
-  GapView,
-  LiveActivity,
-  RunView,
-  SessionDetail,
-  SessionView,
-  SubagentView,
+import {
+  type GapView,
+  type LiveActivity,
+  type RunView,
+  type SessionDetail,
+  type SessionView,
+  type SubagentView,
+  WATCHER_LOST,
 } from "../../../protocol/views.ts";
 import { FORMATS } from "../../../vendors/formats.ts";
 import type { VendorName } from "../../../vendors/names.ts";
 import type { Filter, Presence } from "../store.ts";
 import { hasEvery } from "../words.ts";
 import { describeMatch, findPassages, termsOf } from "./search.ts";
+import { SHOWN_SUMMARY } from "./summaries.ts";
 
 const MAX_LISTED_GAPS = 100;
 
 const iso = (milliseconds: string): string => `strftime('%Y-%m-%dT%H:%M:%fZ', ${milliseconds} / 1000.0, 'unixepoch')`;
 const STARTED_AT = "coalesce(started_at, min(opened_at, coalesce(ended_at, opened_at)))";
-const ENDED_AT = "coalesce(ended_at, closed_at)";
+/** A client's clock can be ahead of ours, and an end that we date is still not before its start. */
+const ENDED_AT = `coalesce(ended_at, iif(is_lapsed, max(closed_at, ${STARTED_AT}), closed_at))`;
+const END = `end_reason, end_detail, end_cause, end_detail IS '${WATCHER_LOST}' OR end_reason IS 'idle_timeout' AS presumed`;
 const WITH_LATEST_RUN = "sessions JOIN runs ON runs.id = (SELECT max(id) FROM runs WHERE session = key)";
 
 interface Standing {
@@ -70,9 +74,9 @@ function viewOf(db: Database, session: number, presence: Presence): SessionView 
   type Row = Omit<SessionView, "agent" | "status" | "lost"> &
     Standing & { vendor: VendorName; activity: LiveActivity; isUnsummarised: number };
   const { id, isOpen, seenAt, isUnsummarised, ...row } = db.get<Row>(
-    `SELECT sessions.id AS session_id, vendor, title, activity, waiting_for, end_reason, end_detail,
-       (SELECT summary FROM runs WHERE session = key AND summary NOT NULL ORDER BY id DESC) AS summary,
-       runs.summary IS NULL AS isUnsummarised,
+    `SELECT sessions.id AS session_id, vendor, title, activity, waiting_for, ${END},
+       (SELECT ${SHOWN_SUMMARY} FROM runs WHERE session = key AND ${SHOWN_SUMMARY} NOT NULL ORDER BY id DESC) AS summary,
+       ${SHOWN_SUMMARY} IS NULL AS isUnsummarised,
        repository, repository_key, branch, user, cwd, model,
        ${iso(STARTED_AT)} AS started_at, ${iso(ENDED_AT)} AS ended_at, ${iso("seen_at")} AS last_seen_at,
        (SELECT sum(line_count) FROM streams WHERE session = key) AS lines,
@@ -85,6 +89,7 @@ function viewOf(db: Database, session: number, presence: Presence): SessionView 
   const activity = state === "active" ? row.activity : null;
   return {
     ...row,
+    presumed: Boolean(row.presumed),
     summary_from_earlier_run: row.summary !== null && Boolean(isUnsummarised),
     agent: FORMATS[row.vendor].displayName,
     status: isOpen ? "active" : "ended",
@@ -97,13 +102,14 @@ function viewOf(db: Database, session: number, presence: Presence): SessionView 
 export function describeSession(db: Database, session: number, presence: Presence): Omit<SessionDetail, "digest"> {
   const view = viewOf(db, session, presence);
   const runs = db.all<RunView>(
-    `SELECT ${iso(STARTED_AT)} AS started_at, source, ${iso(ENDED_AT)} AS ended_at, end_reason, end_detail,
-       summary, summary_model FROM runs WHERE session = ? ORDER BY id`,
+    `SELECT ${iso(STARTED_AT)} AS started_at, source, ${iso(ENDED_AT)} AS ended_at, ${END},
+       ${SHOWN_SUMMARY} AS summary, iif(own_summary IS NULL, summary_model, NULL) AS summary_model
+     FROM runs WHERE session = ? ORDER BY id`,
     session,
   );
   const subagents = db.all<SubagentView>(
-    `SELECT agent_id, agent_type, after_line, line_count AS lines, is_stopped AS stopped
-     FROM streams WHERE session = ? AND agent_id != '' ORDER BY id`,
+    `SELECT agent_id, agent_type, after_line, line_count AS lines, is_stopped OR (SELECT is_lapsed FROM runs WHERE session = ?1 ORDER BY id DESC) AS stopped
+     FROM streams WHERE session = ?1 AND agent_id != '' ORDER BY id`,
     session,
   );
   const gaps = db.all<GapView>(
@@ -113,7 +119,7 @@ export function describeSession(db: Database, session: number, presence: Presenc
   );
   return {
     ...view,
-    runs,
+    runs: runs.map((run) => ({ ...run, presumed: Boolean(run.presumed) })),
     subagents: subagents.map((subagent) => ({ ...subagent, stopped: Boolean(subagent.stopped) })),
     gap_list: gaps,
     // An id holds nothing that a shell would read as syntax.

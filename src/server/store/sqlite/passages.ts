@@ -69,6 +69,10 @@ export function removeSomePassages(db: Database, stream: number): boolean {
   return remove(db, db.all("SELECT id FROM passages WHERE stream = ? LIMIT 32", stream));
 }
 
+export function removeKeyedPassage(db: Database, stream: number, key: string): void {
+  remove(db, db.all("SELECT id FROM passages WHERE stream = ? AND key = ?", stream, key));
+}
+
 /**
  * The passages to save so that these are all that some lines have. One that is stored already keeps its row and its
  * time, so a stream can be searched while it is read again. Summaries are saved again too, for their words.

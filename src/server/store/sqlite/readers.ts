@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Database } from "../../../base/database.ts";
 import { attempt } from "../../../base/errors.ts";
 import { Reader } from "../../../conversation/reader.ts";
@@ -10,6 +11,7 @@ const MAX_IN_MEMORY = 512;
 /** A state is as large as many lines, so it is saved only now and then, and the lines since are read again. */
 const SAVE_EVERY_BYTES = 512 * 1024;
 const SAVE_AFTER_REPLAYING_BYTES = 64 * 1024;
+const SLICE_BYTES = 64 * 1024;
 
 export interface StreamRow {
   id: number;
@@ -61,6 +63,16 @@ export class Readers {
     return this.of(stream.readerVersion === READER_VERSION ? stream : { ...stream, indexedLine: -1 }).reader.state;
   }
 
+  /** As it was at an earlier line. That may take reading from the first, so others get their turns meanwhile. */
+  async stateAt(stream: StreamRow, line: number, signal: AbortSignal): Promise<Conversation> {
+    const open = this.savedBy(stream, stream.readerVersion === READER_VERSION ? line : -1);
+    while (open.line < line) {
+      this.readOn(stream.id, open, line, SLICE_BYTES);
+      await nextTurn(undefined, { signal });
+    }
+    return open.reader.state;
+  }
+
   saveIfDue(stream: number, open: OpenReader, dueBytes: number = SAVE_EVERY_BYTES): void {
     if (open.unsavedBytes < dueBytes) return;
     this.db.run(
@@ -76,22 +88,28 @@ export class Readers {
     this.open.delete(stream);
   }
 
-  private load({ id, vendor, sessionId, agentId, indexedLine }: StreamRow): OpenReader {
-    const sql = "SELECT line, state FROM readings WHERE stream = ? AND line <= ?";
-    const saved = this.db.get<{ line: number; state: string }>(sql, id, indexedLine);
-    const reader = new Reader(FORMATS[vendor], agentId ? "" : sessionId, saved && JSON.parse(saved.state));
-    const open = { reader, vendor, line: saved?.line ?? -1, unsavedBytes: 0 };
-    while (open.line < indexedLine) {
-      const lines = readChunk(this.db, id, "after", open.line, SAVE_EVERY_BYTES).filter(
-        ({ number }) => number <= indexedLine,
-      );
-      for (const { number, body } of lines) {
-        reader.read(body.toString(), number);
-        open.unsavedBytes += body.length;
-      }
-      open.line = lines.at(-1)?.number ?? indexedLine;
-    }
+  private load(stream: StreamRow): OpenReader {
+    const { id, indexedLine } = stream;
+    const open = this.savedBy(stream, indexedLine);
+    while (open.line < indexedLine) this.readOn(id, open, indexedLine, SAVE_EVERY_BYTES);
     attempt(() => this.saveIfDue(id, open, SAVE_AFTER_REPLAYING_BYTES), undefined);
     return open;
+  }
+
+  /** The saved reader if it is not beyond `line`, else a new one. */
+  private savedBy({ id, vendor, sessionId, agentId }: StreamRow, line: number): OpenReader {
+    const sql = "SELECT line, state FROM readings WHERE stream = ? AND line <= ?";
+    const saved = this.db.get<{ line: number; state: string }>(sql, id, line);
+    const reader = new Reader(FORMATS[vendor], agentId ? "" : sessionId, saved && JSON.parse(saved.state));
+    return { reader, vendor, line: saved?.line ?? -1, unsavedBytes: 0 };
+  }
+
+  private readOn(stream: number, open: OpenReader, upTo: number, maxBytes: number): void {
+    const lines = readChunk(this.db, stream, "after", open.line, maxBytes).filter(({ number }) => number <= upTo);
+    for (const { number, body } of lines) {
+      open.reader.read(body.toString(), number);
+      open.unsavedBytes += body.length;
+    }
+    open.line = lines.at(-1)?.number ?? upTo;
   }
 }

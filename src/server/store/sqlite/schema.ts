@@ -99,6 +99,25 @@ const VERSION_2 = `
   ) WITHOUT ROWID;
   INSERT INTO gaps SELECT * FROM gaps_1;
   DROP TABLE gaps_1;
+
+  -- The lease. Its times are by our clock.
+  ALTER TABLE runs ADD COLUMN lease_ms INTEGER NOT NULL DEFAULT 86400000;
+  ALTER TABLE runs ADD COLUMN is_renewed INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE runs ADD COLUMN heard_at INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE runs ADD COLUMN expires_at INTEGER; -- null once it has an end
+  ALTER TABLE runs ADD COLUMN is_lapsed INTEGER NOT NULL DEFAULT 0; -- its end is ours, and can be replaced or withdrawn
+  ALTER TABLE runs ADD COLUMN end_cause TEXT;
+  UPDATE runs SET heard_at = iif(is_open, (SELECT seen_at FROM sessions WHERE key = session), opened_at) WHERE closed_at IS NULL;
+  UPDATE runs SET expires_at = heard_at + lease_ms WHERE closed_at IS NULL;
+  CREATE INDEX runs_by_expiry ON runs (expires_at) WHERE expires_at NOT NULL;
+
+  -- The summary that we write when none comes. Runs that had ended by now get none.
+  ALTER TABLE runs ADD COLUMN is_summary_off INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE runs ADD COLUMN summary_due_at INTEGER;
+  ALTER TABLE runs ADD COLUMN own_summary TEXT;
+  ALTER TABLE runs ADD COLUMN extent TEXT; -- how far its streams had got when the next run began, as JSON
+  UPDATE runs SET is_summary_off = 1 WHERE closed_at IS NULL AND NOT is_open; -- their extent is not known
+  CREATE INDEX runs_by_summary_due ON runs (summary_due_at) WHERE summary_due_at NOT NULL;
 `;
 
 export function openServerDatabase(path: string): Database {

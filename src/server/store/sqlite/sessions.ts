@@ -2,6 +2,7 @@ import type { Database } from "../../../base/database.ts";
 import { READER_VERSION } from "../../../conversation/state.ts";
 import { DEFAULT_VENDOR, type VendorName } from "../../../vendors/names.ts";
 import type { RepositoryFacts } from "../../requests.ts";
+import { DEFAULT_LEASE_MS } from "../lease-rules.ts";
 import { identifyRepository } from "../repositories.ts";
 import type { TitleRank } from "../store.ts";
 
@@ -29,9 +30,14 @@ export function ensureSession(db: Database, id: string, now: number, vendor?: Ve
   if (known) return known;
   db.run("INSERT INTO sessions (id, vendor, seen_at) VALUES (?, ?, ?)", id, vendor ?? DEFAULT_VENDOR, now);
   const session = sessionRow(db, id) as SessionRow;
-  db.run("INSERT INTO runs (session, opened_at) VALUES (?, ?)", session.key, now);
+  openRun(db, session.key, now);
   db.run("INSERT INTO streams (session, agent_id, reader_version) VALUES (?, '', ?)", session.key, READER_VERSION);
   return session;
+}
+
+export function openRun(db: Database, session: number, now: number): void {
+  const sql = "INSERT INTO runs (session, opened_at, heard_at, lease_ms, expires_at) VALUES (?1, ?2, ?2, ?3, ?2 + ?3)";
+  db.run(sql, session, now, DEFAULT_LEASE_MS);
 }
 
 export function noteFacts(db: Database, session: number, facts: SessionFacts): void {

@@ -1,8 +1,19 @@
 import type { Database } from "../../../base/database.ts";
 import type { CueKind } from "../../../conversation/activity.ts";
+import { summaryOf } from "../../../conversation/summary.ts";
 import type { RecapItem, SessionDetail, SessionView } from "../../../protocol/views.ts";
 import type { VendorName } from "../../../vendors/names.ts";
-import type { ReceivedBatch, RunStatus, SessionEnd, SessionStart, SubagentEvent, WhatsDone } from "../../requests.ts";
+import {
+  MAX_SUMMARY_CHARS,
+  type ReceivedBatch,
+  type RunStatus,
+  type SessionEnd,
+  type SessionStart,
+  type SubagentEvent,
+  storable,
+  type WhatsDone,
+} from "../../requests.ts";
+import type { Hearing } from "../lease-rules.ts";
 import { recapItem } from "../passages.ts";
 import type {
   Direction,
@@ -17,7 +28,8 @@ import type {
   TitleRank,
 } from "../store.ts";
 import { Background } from "./background.ts";
-import { readDigest } from "./digest.ts";
+import { readDigest, readEarlierDigest } from "./digest.ts";
+import { judgeLeases, leasedRun, releaseLease, renewLease } from "./leases.ts";
 import { appendLines, describeSubagent, ensureStream, hasLines, readChunk, streamRow } from "./lines.ts";
 import { describeSession, listSessions } from "./listing.ts";
 import { recapAfter } from "./passages.ts";
@@ -28,6 +40,7 @@ import { recordEnd, recordStart, recordSummary, wouldClose } from "./runs.ts";
 import { durably, openServerDatabase } from "./schema.ts";
 import { ensureSession, noteFacts, noteSeen, sessionRow, setTitle } from "./sessions.ts";
 import { recordCue, recordStatus, refreshActivity } from "./status.ts";
+import { nextDueSummary, saveOwnSummary, takeDueSummary } from "./summaries.ts";
 
 /** A stream of small batches rewrites its session's row only this often. */
 const SEEN_EVERY_MS = 5000;
@@ -65,6 +78,7 @@ class SqliteStore implements Store {
       const stream = ensureStream(this.db, session.key, batch.agent_id ?? null);
       if (repository || (vendor && vendor !== session.vendor)) noteFacts(this.db, session.key, batch);
       if (Math.abs(now - session.seenAt) > SEEN_EVERY_MS) noteSeen(this.db, id, now);
+      renewLease(this.db, leasedRun(this.db, id), now);
       this.background.index(stream.id);
       return appendLines(this.db, stream, batch);
     });
@@ -73,6 +87,7 @@ class SqliteStore implements Store {
   async recordSubagent({ session_id: id, agent_id, agent_type }: SubagentEvent, isStopped: boolean): Promise<void> {
     this.change(id, (now) => {
       const { key } = ensureSession(this.db, id, now);
+      renewLease(this.db, leasedRun(this.db, id), now);
       describeSubagent(this.db, ensureStream(this.db, key, agent_id), agent_type || null, isStopped);
       refreshActivity(this.db, this.readers, key);
       noteSeen(this.db, id, now);
@@ -95,6 +110,7 @@ class SqliteStore implements Store {
     if (!session) return;
     this.change(id, (now) => {
       noteSeen(this.db, id, now);
+      renewLease(this.db, leasedRun(this.db, id), now);
       if (!cue) return;
       recordCue(this.db, session.key, cue, waitingFor ?? null);
       refreshActivity(this.db, this.readers, session.key);
@@ -103,7 +119,29 @@ class SqliteStore implements Store {
 
   async recordStatus(id: string, status: RunStatus): Promise<void> {
     const session = sessionRow(this.db, id);
-    if (session) this.change(id, () => recordStatus(this.db, session.key, status));
+    if (!session) return;
+    this.change(id, (now) => {
+      renewLease(this.db, leasedRun(this.db, id, status.started_at), now);
+      recordStatus(this.db, session.key, status);
+    });
+  }
+
+  async renewLease(id: string, startedAt: number | null): Promise<boolean> {
+    const run = leasedRun(this.db, id, startedAt);
+    if (run && this.db.transaction(() => renewLease(this.db, run, this.options.now()))) this.options.onChange(id);
+    return run !== undefined;
+  }
+
+  async recordHeard(times: ReadonlyMap<string, number>): Promise<void> {
+    const changed = this.db.transaction(() =>
+      [...times].filter(([id, at]) => renewLease(this.db, leasedRun(this.db, id), at)),
+    );
+    for (const [id] of changed) this.options.onChange(id);
+  }
+
+  async recordUnlinked(id: string, wasSilent: boolean): Promise<void> {
+    const run = leasedRun(this.db, id);
+    if (run) this.change(id, (now) => releaseLease(this.db, run, now, wasSilent));
   }
 
   async recordWatched(ids: Iterable<string>): Promise<void> {
@@ -124,6 +162,28 @@ class SqliteStore implements Store {
     for (const id of expired) this.change(id, () => discardSession(this.db, id));
     if (expired.length > 0) this.background.purge();
     return expired.length;
+  }
+
+  async endLapsedRuns(hearing: Hearing): Promise<boolean> {
+    const { ended, hasMore } = judgeLeases(this.db, hearing, this.options.now());
+    for (const id of ended) this.options.onChange(id);
+    return hasMore;
+  }
+
+  async nextSummaryDueAt(): Promise<number | null> {
+    return nextDueSummary(this.db)?.dueAt ?? null;
+  }
+
+  async writeDueSummary(signal: AbortSignal): Promise<void> {
+    const due = takeDueSummary(this.db, this.options.now());
+    if (!due) return;
+    const { session, run, extent } = due;
+    const digest = await (extent === null
+      ? readDigest(this.db, this.readers, this.background, session)
+      : readEarlierDigest(this.db, this.readers, { session, run, extent }, signal));
+    if (!digest || digest.is_partial) return;
+    const content = storable(summaryOf(digest), MAX_SUMMARY_CHARS);
+    this.change(due.sessionId, (now) => saveOwnSummary(this.db, due, content, now));
   }
 
   async wouldClose(end: SessionEnd): Promise<boolean> {
