@@ -3,6 +3,7 @@ import { isBusy } from "../base/database-errors.ts";
 import { messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { startRecovery } from "../process/background.ts";
+import { takeSnapshot } from "../process/snapshot.ts";
 import { startRecoveryIfNeeded } from "../recovery/work.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { isLive } from "../sessions/model/record.ts";
@@ -32,6 +33,7 @@ export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
     );
     return;
   }
+  takeSnapshot();
   const hook = describeHook(vendor, report, log);
   const env = withoutSessionVariables(process.env);
   let db: Database;

@@ -2,14 +2,15 @@ import { PLATFORM } from "../base/platform.ts";
 import type { Identity, Liveness } from "./identity.ts";
 import { ALREADY_GONE, judge } from "./identity.ts";
 import { linuxTable } from "./linux.ts";
-import { macTable, windowsTable } from "./other-platforms.ts";
-import type { Ancestor, Lookup, ProcessTable, Realm } from "./table.ts";
-import { isCertainlyAbsent } from "./table.ts";
+import { macTable } from "./mac.ts";
+import { RememberedTable } from "./remembered.ts";
+import type { Ancestor, ProcessTable, Realm } from "./table.ts";
+import { windowsTable } from "./windows.ts";
 
-const CONFIRM_EVERY_MS = 10_000;
-
-export const processTable: ProcessTable =
-  PLATFORM === "linux" ? linuxTable : PLATFORM === "win32" ? windowsTable : macTable;
+/** Null where looking is cheap. */
+export const remembered =
+  PLATFORM === "linux" ? null : new RememberedTable(PLATFORM === "win32" ? windowsTable : macTable);
+export const processTable: ProcessTable = remembered ?? linuxTable;
 
 let realm: Realm | undefined;
 let self: Identity | undefined;
@@ -19,11 +20,20 @@ export function currentRealm(): Realm {
   return realm;
 }
 
+export function assumeRealm(known: Realm): void {
+  realm = known;
+}
+
 /** The identity of whatever has this PID now. If nothing has, the identity probes as gone for ever. */
 export function identify(pid: number): Identity {
   const found = processTable.lookup(pid);
   const start = found === "absent" ? ALREADY_GONE : found === "unknown" ? null : found.start;
   return { pid, start, ...currentRealm() };
+}
+
+/** The identity of a process that we have just started, less its start where reading that would take a subprocess. */
+export function identifyChild(pid: number): Identity {
+  return remembered ? { pid, start: null, ...currentRealm() } : identify(pid);
 }
 
 export function ownIdentity(): Identity {
@@ -32,24 +42,13 @@ export function ownIdentity(): Identity {
 }
 
 export function probe(identity: Identity): Liveness {
-  return judge(identity, currentRealm(), processTable.lookup);
+  if (remembered?.heldAt) return poll(identity);
+  return judge(identity, currentRealm(), (pid) => processTable.lookup(pid));
 }
 
-const recent = new Map<number, { row: Lookup; at: number }>();
-
-/** `probe` for loops. Where a lookup needs a subprocess, signal 0 does the polling and identity is confirmed slowly. */
+/** `probe` for loops and lists. Where a lookup needs a subprocess, signal 0 does the polling and identity is confirmed slowly. */
 export function poll(identity: Identity): Liveness {
-  if (processTable.isCheap) return probe(identity);
-  return judge(identity, currentRealm(), (pid) => {
-    if (isCertainlyAbsent(pid)) return "absent";
-    const last = recent.get(pid);
-    const isFresh = last && performance.now() - last.at < CONFIRM_EVERY_MS;
-    if (isFresh && (typeof last.row === "string" || last.row.start === identity.start)) return last.row;
-    if (recent.size > 100) recent.clear();
-    const row = processTable.lookup(pid);
-    recent.set(pid, { row, at: performance.now() });
-    return row;
-  });
+  return remembered ? judge(identity, currentRealm(), () => remembered.recall(identity)) : probe(identity);
 }
 
 const MAX_ANCESTORS = 32;

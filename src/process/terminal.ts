@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { attempt } from "../base/errors.ts";
 import { procPath } from "../base/platform.ts";
 import type { Identity } from "./identity.ts";
-import { probe } from "./probe.ts";
+import { probe, remembered } from "./probe.ts";
 
 /** A controlling terminal that a process was seen to have. */
 export interface Terminal {
@@ -17,6 +17,10 @@ const EXITING = 0x4;
 
 /** Undefined where that cannot be told. A process gives up its terminal as it exits, so it is not asked then. */
 export function hasTerminal(pid: number): boolean | undefined {
+  if (remembered) {
+    const row = remembered.recall({ pid, start: null });
+    return typeof row === "string" ? undefined : row.hasTerminal;
+  }
   const stat = attempt(() => readFileSync(procPath(`${pid}/stat`), "utf8"), "");
   const [, , , , terminal, , flags] = stat.slice(stat.lastIndexOf(")") + 2).split(" ", 7);
   return flags === undefined || Number(flags) & EXITING ? undefined : terminal !== "0";

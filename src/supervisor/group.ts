@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { attempt } from "../base/errors.ts";
-import { environmentOf } from "../process/details.ts";
+import { environmentsOf } from "../process/details.ts";
 import { probe, processTable } from "../process/probe.ts";
 import type { ProcessRow } from "../process/table.ts";
+import { readingsOf } from "../process/usage.ts";
 import type { Managed } from "../sessions/model/managed/record.ts";
 import { LAUNCH_VARIABLE } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
@@ -19,15 +20,15 @@ function targetsOf({ key, launch }: Managed): number[] | null {
   const liveness = probe(wrapper);
   if (liveness === "unknown") return null;
   const rows = processTable.all().filter(({ zombie }) => !zombie);
-  const members = rows.filter(({ groupId }) => groupId === wrapper.pid);
+  if (rows.length === 0) return null;
+  const members = rows.filter(({ groupId }) => groupId === wrapper.pid).map(({ pid }) => pid);
+  const known = [launch.program, launch.agent].flatMap((own) => (own && probe(own) === "alive" ? own.pid : []));
   // A group keeps its number while it has members. With its leader gone, they must show that it is still the same group.
-  const bearsOurMark = ({ pid }: ProcessRow): boolean =>
-    environmentOf(pid, { [LAUNCH_VARIABLE]: `${key}:` })[LAUNCH_VARIABLE]?.startsWith(`${key}:`) === true;
-  const isOurs =
-    liveness === "alive" || (!members.some(({ pid }) => pid === wrapper.pid) && members.some(bearsOurMark));
-  const strays = [launch.program, launch.agent].flatMap((own) =>
-    own && probe(own) === "alive" && !(isOurs && members.some(({ pid }) => pid === own.pid)) ? [own.pid] : [],
-  );
+  const showsItself = (): boolean =>
+    known.some((pid) => members.includes(pid)) ||
+    [...environmentsOf(members).values()].some((env) => env[LAUNCH_VARIABLE]?.startsWith(`${key}:`));
+  const isOurs = liveness === "alive" || (!members.includes(wrapper.pid) && showsItself());
+  const strays = known.filter((pid) => !(isOurs && members.includes(pid)));
   return [...(isOurs ? [-wrapper.pid] : []), ...new Set(strays)];
 }
 
@@ -48,13 +49,13 @@ export async function endGroup(managed: Managed, signal: NodeJS.Signals, waitMs:
 export async function busyChildOf(session: ManagedSession): Promise<ProcessRow | undefined> {
   const children = childrenOf(session);
   if (children.length === 0) return undefined;
-  const { default: pidusage } = await import("pidusage");
-  const sample = (): Promise<number[]> =>
-    Promise.all(children.map(async ({ pid }) => (await pidusage(pid).catch(() => null))?.ctime ?? Number.NaN));
+  const sample = async (): Promise<number[]> => {
+    const readings = await readingsOf(children.map(({ pid }) => pid));
+    return children.map(({ pid }) => readings.get(pid)?.ctime ?? Number.NaN);
+  };
   const before = await sample();
   await sleep(SAMPLE_MS);
   const after = await sample();
-  pidusage.clear();
   const isAlive = (pid: number): boolean => childrenOf(session).some((child) => child.pid === pid);
   return children.find(({ pid }, index) => !((after[index] ?? 0) - (before[index] ?? 0) < BUSY_CPU_MS) && isAlive(pid));
 }

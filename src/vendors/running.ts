@@ -17,7 +17,7 @@ export function familyOf(pid: number): Ancestor[] {
     generation = all.filter((row) => parents.has(row.parentPid));
     family.push(...generation);
   }
-  return family.map((row) => ({ ...row, commandLine: processTable.commandLine(row.pid) }));
+  return family.map((row) => ({ ...row, commandLine: processTable.commandLine(row.pid, row) }));
 }
 
 /** The agents outside `family` that run in `cwd`. Files alone cannot tell their sessions from the family's. */
@@ -25,7 +25,7 @@ export function neighboursOf(family: Ancestor[], cwd: string, marks: Marks): Anc
   const isRelated = (pid: number): boolean => family.some((member) => member.pid === pid || member.parentPid === pid);
   return processTable
     .all()
-    .filter(({ pid }) => !isRelated(pid) && cwdOf(pid) === cwd)
-    .map((row) => ({ ...row, commandLine: processTable.commandLine(row.pid) }))
-    .filter((row) => isAgent(row, marks));
+    .filter(({ pid }) => !isRelated(pid))
+    .map((row) => ({ ...row, commandLine: processTable.commandLine(row.pid, row) }))
+    .filter((row) => isAgent(row, marks) && cwdOf(row.pid) === cwd);
 }

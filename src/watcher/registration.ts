@@ -1,6 +1,6 @@
 import type { Database } from "../base/database.ts";
 import { type Identity, isSameProcess } from "../process/identity.ts";
-import { identify, ownIdentity } from "../process/probe.ts";
+import { identifyChild, ownIdentity } from "../process/probe.ts";
 import { spawnDetached } from "../process/spawn.ts";
 import { WATCHER_MALLOC, WATCHER_NODE_FLAGS } from "../process/tuning.ts";
 import { liveRegistration, watcherOf } from "../sessions/inspect/ownership.ts";
@@ -23,10 +23,11 @@ export function startReservedWatcher(db: Database, sessionId: string, env: NodeJ
     env: { ...WATCHER_MALLOC, ...env },
     nodeFlags: WATCHER_NODE_FLAGS,
   });
-  const watcher = pid === undefined ? null : identify(pid);
+  const watcher = pid === undefined ? null : identifyChild(pid);
   db.transaction(() => {
     if (!isRegistered(db, sessionId, ownIdentity())) return;
-    if (watcher) register(db, sessionId, { process: watcher, isReservation: false });
+    // Known by its PID alone, the watcher would not recognise itself, so the place stays a reservation until it comes.
+    if (watcher) register(db, sessionId, { process: watcher, isReservation: watcher.start === null });
     else unregisterWatcher(db, sessionId);
   });
 }

@@ -1,8 +1,9 @@
 import { expect } from "vitest";
 import { judge } from "../../src/process/identity.ts";
 import { parseProcStat } from "../../src/process/linux.ts";
-import { parseCim, parsePs } from "../../src/process/other-platforms.ts";
+import { parsePs } from "../../src/process/mac.ts";
 import { identify, lineage, probe, processTable } from "../../src/process/probe.ts";
+import { parseCim } from "../../src/process/windows.ts";
 import { kill } from "../support/sandbox.ts";
 import { test } from "../support/test.ts";
 import { until } from "../support/until.ts";
@@ -59,8 +60,19 @@ test("parses a Linux stat line whose name holds brackets and spaces", () => {
 });
 
 test("parses macOS and Windows listings", () => {
-  expect(parsePs("  501     1   501 Z+   Fri Jan  2 08:06:56 2026     /Applications/My App/claude\n")).toEqual([
-    { pid: 501, parentPid: 1, groupId: 501, name: "claude", start: "Fri Jan  2 08:06:56 2026", zombie: true },
+  expect(
+    parsePs("My App 2           501     1   501 ttys003  S+   Fri Jan  2 08:06:56 2026     /My App 2 -x\n"),
+  ).toEqual([
+    {
+      pid: 501,
+      parentPid: 1,
+      groupId: 501,
+      name: "My App 2",
+      start: "Fri Jan  2 08:06:56 2026",
+      zombie: false,
+      hasTerminal: true,
+      command: "/My App 2 -x",
+    },
   ]);
   expect(parseCim("812 4 134117520160000000 codex.exe\r\n")).toEqual([
     { pid: 812, parentPid: 4, groupId: 0, name: "codex", start: "134117520160000000", zombie: false },

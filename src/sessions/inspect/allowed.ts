@@ -1,11 +1,8 @@
 import { basename } from "node:path";
-import { startTimeOf } from "../../process/details.ts";
+import { START_PRECISION_MS, startTimeOf } from "../../process/details.ts";
 import { familyOf } from "../../vendors/running.ts";
 import type { Session } from "../model/record.ts";
 import { readMain } from "./conversation.ts";
-
-/** The precision of a process's start time. */
-const SLACK_MS = 50;
 
 /**
  * Whether a command that the user was asked about is running. Some agents neither write nor signal anything when
@@ -19,7 +16,7 @@ export function isAllowedAndRunning(session: Session): boolean {
   if (programs.length === 0) return false;
   return holders
     .flatMap(({ process }) => familyOf(process.pid).slice(1))
-    .filter((member) => !(startTimeOf(member) < cue.at - SLACK_MS))
+    .filter((member) => !(startTimeOf(member) < cue.at - START_PRECISION_MS))
     .some(({ commandLine }) =>
       commandLine
         .join(" ")

@@ -1,7 +1,7 @@
 import type { Database } from "../../base/database.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isElsewhere } from "../../process/identity.ts";
-import { currentRealm, probe } from "../../process/probe.ts";
+import { currentRealm, poll } from "../../process/probe.ts";
 import type { Activity } from "../../vendors/vendor.ts";
 import type { End, EndCause } from "../model/end.ts";
 import type { Session, State } from "../model/record.ts";
@@ -54,7 +54,7 @@ export function statusOf(db: Database, session: Session): Status {
   if (isRunElsewhere(run)) return elsewhere(session, status);
   const holders = run.holders
     .filter(({ process }) => !isElsewhere(process, currentRealm()))
-    .map(({ process }) => ({ pid: process.pid, liveness: probe(process) }));
+    .map(({ process }) => ({ pid: process.pid, liveness: poll(process) }));
   const holder =
     holders.find(({ liveness }) => liveness === "alive") ?? holders.find(({ liveness }) => liveness !== "gone");
   const { activity, because } = activityOf(session);

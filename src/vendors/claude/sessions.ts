@@ -3,7 +3,7 @@ import { isFile, namesIn } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { type Fields, fields, text } from "../../base/loose.ts";
 import { PLATFORM } from "../../base/platform.ts";
-import { environmentOf } from "../../process/details.ts";
+import { environmentOf, startTimeOf } from "../../process/details.ts";
 import type { Identity } from "../../process/identity.ts";
 import { processTable } from "../../process/probe.ts";
 import type { Ancestor } from "../../process/table.ts";
@@ -82,7 +82,8 @@ export function reportedActivity({ id, transcriptPath }: Conversation, agent: Id
   };
   const entry =
     (transcriptPath ? entryIn(resolve(transcriptPath, "../../..")) : null) ??
-    entryIn(configFolder(environmentOf(agent.pid, process.env)));
+    // A watcher asks this again and again, which is too often for a subprocess.
+    entryIn(configFolder(processTable.isCheap ? environmentOf(agent.pid, process.env) : process.env));
   const status = entry?.status;
   if (status === "busy" || status === "shell") return "working";
   return status === "idle" || status === "waiting" ? status : null;
@@ -91,9 +92,12 @@ export function reportedActivity({ id, transcriptPath }: Conversation, agent: Id
 /** Claude Code keeps a file for each of its processes. One that was killed leaves its file to the PID's next owner. */
 function registryEntry(folder: string, { pid, start }: Pick<Identity, "pid" | "start">): Fields {
   const entry = fields(parseJson(excerpt(join(folder, "sessions", `${pid}.json`), "start")));
-  // Only on Linux is its start token known to be spelt as ours is.
-  const isComparable = PLATFORM === "linux" && entry.procStart !== undefined;
-  return isComparable && spelt(entry.procStart) !== start ? {} : entry;
+  // Only on Linux is its start token known to be spelt as ours is. Elsewhere, an entry older than the process is stale.
+  const isStale =
+    PLATFORM === "linux"
+      ? entry.procStart !== undefined && spelt(entry.procStart) !== start
+      : start !== null && Number(entry.startedAt) < startTimeOf({ start });
+  return isStale ? {} : entry;
 }
 
 function spelt(token: unknown): string {
