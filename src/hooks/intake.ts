@@ -1,12 +1,12 @@
 import type { Database } from "../base/database.ts";
 import { gatherEvidence, transcriptSize } from "../sessions/inspect/evidence.ts";
-import { holds } from "../sessions/model/holders.ts";
 import type { Hook, HookEvent } from "../sessions/model/hook.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isStraggler } from "../sessions/model/stragglers.ts";
 import { setFact } from "../sessions/store/facts.ts";
-import { apply, getSession, liveSessions } from "../sessions/store/sessions.ts";
+import { apply, getSession, sessionsHeldBy } from "../sessions/store/sessions.ts";
 import { filingFolder } from "../vendors/hook-payload.ts";
+import { VENDORS } from "../vendors/index.ts";
 import { takeManagedHook } from "./managed.ts";
 
 /** Looks at the world for a hook. This comes before the transaction, which then only decides and writes. */
@@ -23,7 +23,9 @@ export function prepareHook(db: Database, hook: Hook): HookEvent {
   const { kind, cwd, transcriptPath: named } = hook.report;
   // A start names the path that a transcript would have in the agent's folder, even if it is kept elsewhere.
   const filedUnder = filingFolder(cwd, kind === "start" ? named : transcriptPath);
-  return { type: "hook", hook, transcriptPath, filedUnder, evidence };
+  const source = hook.report.kind === "start" ? hook.report.source : session?.run.source;
+  const isBeside = VENDORS[hook.vendor].runsBeside?.({ ...hook.report, transcriptPath }, source);
+  return { type: "hook", hook, transcriptPath, filedUnder, isBeside, evidence };
 }
 
 /** Commits a hook, and returns the ids of the records that it concerned. */
@@ -32,11 +34,10 @@ export function commitHook(db: Database, event: HookEvent): string[] {
   return db.transaction(() => {
     setFact(db, `last hook:${vendor}`, at);
     if (isStraggler(getSession(db, report.id), event)) return [report.id];
+    const superseded = event.isBeside ? [] : supersede(db, event.hook);
     const managed = takeManagedHook(db, event);
-    if (managed) return managed;
-    const superseded = supersede(db, event.hook);
-    apply(db, report.id, event);
-    return [...superseded, report.id];
+    if (!managed) apply(db, report.id, event);
+    return [...superseded, ...(managed ?? [report.id])];
   });
 }
 
@@ -49,9 +50,15 @@ export function takeMissedHook(db: Database, hook: Hook): string[] {
 /** A process that hosts one session at a time has left its old conversation when it shows up in a new one. */
 function supersede(db: Database, { report, agent, at }: Hook): string[] {
   if (!agent || agent.sessionLock !== null || (report.kind !== "start" && report.kind !== "prompt")) return [];
-  const left = liveSessions(db).filter(
-    ({ id, run, managed, loneSubagent }) => id !== report.id && !managed && !loneSubagent && holds(run, agent.process),
-  );
+  const held = sessionsHeldBy(db, agent.process);
+  const hasMoved = !held.some(({ id }) => id === report.id);
+  const left = held.filter((session) => {
+    const { id, vendor, run, managed } = session;
+    if (id === report.id || managed) return false;
+    // What runs beside a conversation is left along with it, unless it is in a turn.
+    const isInTurn = run.cue?.kind === "prompted" || run.cue?.kind === "asking";
+    return (hasMoved && !isInTurn) || !VENDORS[vendor].runsBeside?.(session, run.source);
+  });
   for (const { id } of left) apply(db, id, { type: "superseded", process: agent.process, at });
   return left.map(({ id }) => id);
 }

@@ -27,6 +27,10 @@ export function takeManagedHook(db: Database, event: HookEvent): string[] | null
     applyManaged(db, id, { agent: { type: "own", event } });
     return [id];
   }
+  if (event.isBeside && !named?.managed) {
+    if (kind === "prompt") applyManaged(db, launched.id, { agent: { type: "prompted_beside", event } });
+    return null;
+  }
   // Codex ends every conversation that it ever had when it quits.
   if (kind !== "start" && kind !== "prompt") return [];
   if (named && needsSupervisor(named)) {

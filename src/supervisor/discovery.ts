@@ -11,7 +11,7 @@ import { callerEnvironment } from "./environment.ts";
  * An agent whose hooks are untrusted has conversations all the same, and must not pass for empty. If it has one that
  * no hook has told of, this commits the start hook that it owed, and returns true.
  */
-export function discoverConversation({ db, services }: Context, { vendor, managed }: ManagedSession): boolean {
+export function discoverConversation({ db, services }: Context, { id, vendor, managed }: ManagedSession): boolean {
   const { launch, key, launches, caller } = managed;
   if (
     !launch?.program ||
@@ -22,7 +22,8 @@ export function discoverConversation({ db, services }: Context, { vendor, manage
   )
     return false;
   const found = VENDORS[vendor].findConversation(launch.program.pid, process.env);
-  if (!found || isBlank(vendor, found.transcriptPath)) return false;
+  // A session is typed into and resumed, so it never takes a conversation that may be someone else's.
+  if (!found || (found.basis === "guessed" && found.id !== id) || isBlank(vendor, found.transcriptPath)) return false;
   const ids = services.takeMissedHook(db, {
     vendor,
     report: { ...found, kind: "start", source: "startup", model: null, name: null },
@@ -32,6 +33,6 @@ export function discoverConversation({ db, services }: Context, { vendor, manage
     unrecorded: whyUnrecorded(loadSettings(), found.cwd),
     launch: `${key}:${launches}`,
   });
-  for (const id of ids) services.ensureWatcher(db, id, callerEnvironment());
+  for (const changed of ids) services.ensureWatcher(db, changed, callerEnvironment());
   return true;
 }

@@ -72,13 +72,14 @@ export class MessageTyper {
     this.pause(SCREEN_LOOK_MS);
     if (pastes > 0 && discoverConversation(context, session)) return;
     const screen = await pane.screen();
-    const { showsUnsent } = LAUNCH_PROFILES[session.vendor];
+    const { showsUnsent, sideFocus } = LAUNCH_PROFILES[session.vendor];
     if (pastes > 0 && isCommand(message) && showsUnsent) {
       const isWaiting = showsUnsent(screen, message.text) && this.awaited.enters++ < MAX_COMMAND_ENTERS;
       this.pause(PATIENCE_MS);
       return isWaiting ? pane.pressEnter() : this.finishCommand(session, message);
     }
     if (!isAtInputLine(session, screen)) return;
+    if (sideFocus?.screen.test(screen)) return pane.press(sideFocus.key);
     if (pastes === 0) return this.paste(pane, session, message);
 
     this.pause(PATIENCE_MS * pastes);

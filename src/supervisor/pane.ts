@@ -149,7 +149,11 @@ export class LaunchPane {
 
   /** Not `send-keys`, which a client that is scrolling would swallow. */
   pressEnter(): Promise<void> {
-    return this.write("\r", "-dr");
+    return this.press("\r");
+  }
+
+  press(key: string): Promise<void> {
+    return this.write(key, "-dr");
   }
 
   /** Takes back whatever a stalled agent has not read yet, so that typing it again cannot make it arrive twice. */

@@ -1,4 +1,5 @@
 import { closeSync } from "node:fs";
+import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import { poll } from "../process/probe.ts";
 import { activityOf } from "../sessions/inspect/activity.ts";
@@ -6,6 +7,8 @@ import { readingsSince } from "../sessions/inspect/conversation.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Sleep } from "../sessions/model/managed/record.ts";
 import { guestsOf, type ManagedSession } from "../sessions/model/managed/session.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { sessionsHeldBy } from "../sessions/store/sessions.ts";
 import { LF, openIfReadable, readAt } from "../transcript/open.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import { busyChildOf } from "./group.ts";
@@ -19,7 +22,7 @@ export const NEW_INPUT = "new input reached its transcript";
 const ATTACHED = "a client is attached";
 
 /** The blockers that the record and the transcript show. This is quick enough for a transaction. */
-export function plainBlockers(session: ManagedSession): string[] {
+export function plainBlockers(db: Database, session: ManagedSession): string[] {
   const { managed, run, transcriptPath } = session;
   const size = transcriptSize(transcriptPath);
   // The agent's own word and our evidence must both say idle, so each is asked without the other.
@@ -27,6 +30,8 @@ export function plainBlockers(session: ManagedSession): string[] {
   const busy = verdicts.find(({ activity }) => activity !== "idle");
   const isWaiting = verdicts.some(({ activity }) => activity === "waiting");
   const isShared = managed.launch?.astray || guestsOf(session).some(({ process }) => poll(process) !== "gone");
+  const agent = managed.launch?.agent;
+  const isBusyBeside = (other: Session): boolean => other.id !== session.id && activityOf(other).activity !== "idle";
   return [
     managed.held && "it is on hold",
     managed.clients.some((client) => poll(client) !== "gone") && ATTACHED,
@@ -35,6 +40,7 @@ export function plainBlockers(session: ManagedSession): string[] {
     busy &&
       !isWaiting &&
       `it is ${busy.activity === "unknown" ? "not known to be idle" : busy.activity}: ${busy.because}`,
+    agent && sessionsHeldBy(db, agent).some(isBusyBeside) && "a side conversation of its agent is not idle",
     run.schedules > 0 && "it has a scheduled task",
     isShared && "another process has its conversation open",
     size === 0 && !isEmpty(session) && "its transcript is gone, so it could not be resumed",

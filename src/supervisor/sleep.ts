@@ -1,3 +1,4 @@
+import type { Database } from "../base/database.ts";
 import { readMain } from "../sessions/inspect/conversation.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Sleep } from "../sessions/model/managed/record.ts";
@@ -18,14 +19,14 @@ export async function beginSleep(context: Context, seen: ManagedSession, trigger
   const { key, launches } = seen.managed;
   if (discoverConversation(context, seen)) return ["it has a conversation that was not known a moment ago"];
   const sleep = { trigger, transcriptSize: transcriptSize(seen.transcriptPath) };
-  const blockers = new Set([...plainBlockers(seen), ...(await paneBlockers(tmux, seen))]);
+  const blockers = new Set([...plainBlockers(db, seen), ...(await paneBlockers(tmux, seen))]);
   const found = blockers.size > 0 ? [...blockers] : await childBlockers(seen);
   if (found.length > 0) return found;
   const late = db.transaction(() => {
     const session = managedByKey(db, key);
     if (session?.id !== seen.id || session.managed.launches !== launches) return ["it has just been restarted"];
     if (session.state !== "running") return [`it is ${session.state}`];
-    const remaining = stillQuiet(session, sleep);
+    const remaining = stillQuiet(db, session, sleep);
     if (remaining.length === 0) intend(db, session, { type: "sleep", sleep, at: Date.now() });
     return remaining;
   });
@@ -34,9 +35,9 @@ export async function beginSleep(context: Context, seen: ManagedSession, trigger
 }
 
 /** The blockers that have come up since the fingerprint was taken. */
-export function stillQuiet(session: ManagedSession, sleep: Sleep): string[] {
+export function stillQuiet(db: Database, session: ManagedSession, sleep: Sleep): string[] {
   if (movementSince(session, sleep) !== "none") return [NEW_INPUT];
-  return sleep.trigger === "empty" && !isEvictable(session) ? ["it is no longer empty"] : plainBlockers(session);
+  return sleep.trigger === "empty" && !isEvictable(session) ? ["it is no longer empty"] : plainBlockers(db, session);
 }
 
 export function isEvictable(session: ManagedSession): boolean {

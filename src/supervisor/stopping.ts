@@ -97,7 +97,11 @@ async function commitToSignal(context: Context, seen: ManagedSession): Promise<M
     if (session?.id !== seen.id || !stopping || session.managed.launches !== seen.managed.launches) return null;
     if (stopping.sleep && isSleepAhead(session)) {
       const isRelieved = stopping.sleep.trigger === "pressure" && freeSlots(db) > 0;
-      const [cause] = [...stillQuiet(session, stopping.sleep), ...ofPane, ...(isRelieved ? ["a slot came free"] : [])];
+      const [cause] = [
+        ...stillQuiet(db, session, stopping.sleep),
+        ...ofPane,
+        ...(isRelieved ? ["a slot came free"] : []),
+      ];
       if (cause) report(db, session, { type: "sleep_cancelled", cause });
       if (cause) return null;
     }

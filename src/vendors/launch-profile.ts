@@ -19,6 +19,8 @@ export interface LaunchProfile {
   commandSuffix?: string;
   /** Whether `text` is still in the input line, for an agent that can take an Enter without submitting. */
   showsUnsent?(screen: string, text: string): boolean;
+  /** Matches a screen on which typing would go to a side conversation, and the key that turns to the main one. */
+  sideFocus?: { screen: RegExp; key: string };
   /** The folder that a conversation belongs to, where its hooks may report another. */
   folderOf?(conversation: Conversation): string;
   /** Exit statuses, besides 0, that mean that the user quit. */

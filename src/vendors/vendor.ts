@@ -9,7 +9,9 @@ export interface Vendor extends Format {
   /** The durable agent process behind a hook. `ancestors` starts at the hook's parent. */
   findAgent(hook: HookReport, ancestors: Iterable<Ancestor>, env: NodeJS.ProcessEnv): AgentProcess | null;
   /** The conversation that a running agent (or its wrapper) holds now, found without any hook. */
-  findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null;
+  findConversation(pid: number, env: NodeJS.ProcessEnv): FoundConversation | null;
+  /** Whether the agent runs this conversation beside its main one. `source` is that of its start hook. */
+  runsBeside?(conversation: Conversation, source: string | undefined): boolean;
   /** Where a conversation's transcript is now, if it is not at its last known path. */
   locateTranscript(conversation: Conversation, env: NodeJS.ProcessEnv): string | null;
   /** Where an agent goes on with a conversation in a new file: the files before this one, oldest first. */
@@ -60,6 +62,16 @@ export interface Conversation {
   id: string;
   transcriptPath: string | null;
   cwd: string;
+}
+
+export interface FoundConversation extends Conversation {
+  /**
+   * Absent where the agent says that it is in this one. `held`: of those that are the agent's, it was written to last.
+   * `guessed`: only its folder and its time speak for it, so it may be that of another agent, which has since exited.
+   */
+  basis?: "held" | "guessed";
+  /** Those that the agent runs beside it. */
+  beside?: Conversation[];
 }
 
 export interface SubagentFile {

@@ -5,7 +5,7 @@ import { describe, expect } from "vitest";
 import { isAlive, Sessions } from "../supervisor/sessions.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
-import { AGENT_NAMES, AGENTS, type AgentName, test as base, installFor } from "./support/real-agents.ts";
+import { AGENT_NAMES, AGENTS, type AgentName, test as base, installFor, openAgent } from "./support/real-agents.ts";
 
 const test = base.extend<{ lw: Sessions }>({
   lw: async ({ box, task, model: _ }, use) => {
@@ -87,6 +87,29 @@ describe.for(AGENT_NAMES)("%s", (name) => {
     await lw.say("a", "second");
     expectAnsweredOnce(lw, name === "codex" ? ["anew", "second"] : ["second"]);
   });
+});
+
+test("an unprompted codex takes nobody's conversation, and keeps its own beside a /side", async ({ lw, box }) => {
+  await prepare(lw, "codex");
+  await lw.ok("run", "--name", "a", "codex");
+  // A Codex that is killed leaves its lock, as if the daemon still had its conversation loaded.
+  const other = await openAgent(box, "codex");
+  await other.enter("someone else's");
+  await other.shows("Mock reply");
+  kill((await box.json(["ls"])).find(({ name }) => name !== "a").pid);
+  await until(() => !isAlive(other.pid));
+  await lw.ok("restart", "a");
+  await lw.say("a", "mine");
+  const { id } = lw.record("a");
+
+  await lw.ok("send", "a", "/side ponder DO_HANG");
+  const side = await until(() => lw.records().find(({ run }) => run.source === "fork" && run.cue));
+  await lw.say("a", "to the main thread");
+  expectAnsweredOnce(lw, ["mine", "to the main thread"]);
+  expect(await lw.refused(1, "hibernate", "a")).toContain("a side conversation");
+  expect([lw.record("a").id, await lw.row(side.id)]).toMatchObject([id, { state: "running", activity: "working" }]);
+  await lw.ok("stop", "a");
+  for (const ended of [id, side.id]) await lw.onServer(ended, "ended");
 });
 
 describe.for(["claude", "codex"] as const)("%s", (name) => {

@@ -109,12 +109,22 @@ describe.runIf(process.platform === "linux")("a running agent's conversation", (
     expect(claude.findConversation(wrapper, box.env)).toBeNull();
   });
 
-  test("is the rollout that Codex holds open, and not a subagent's", async ({ box }) => {
+  test("is the rollout that Codex holds open, and not a subagent's or a side conversation's", async ({ box }) => {
     const rollout = (id, extra) =>
       box.write(join(box.home, `rollout-${id}.jsonl`), JSON.stringify({ payload: { id, cwd: "/p", ...extra } }));
-    const files = [rollout(UUID, {}), rollout(OTHER_UUID, { parent_thread_id: UUID })];
+    const files = [
+      rollout(UUID, {}),
+      rollout(OTHER_UUID, { parent_thread_id: UUID }),
+      rollout("5e", { attached_thread: true }),
+    ];
     const { wrapper } = await standIn(box, "codex", { files });
-    expect(codex.findConversation(wrapper, box.env)).toEqual({ id: ID, cwd: "/p", transcriptPath: files[0] });
+    expect(codex.findConversation(wrapper, box.env)).toEqual({
+      id: ID,
+      cwd: "/p",
+      transcriptPath: files[0],
+      basis: "held",
+      beside: [{ id: "5e", cwd: "/p", transcriptPath: files[2] }],
+    });
   });
 
   test("is the chat that Gemini began, unless another Gemini shares its folder", async ({ box }) => {
@@ -127,7 +137,12 @@ describe.runIf(process.platform === "linux")("a running agent's conversation", (
     chat(OTHER_UUID, new Date(0));
     expect(gemini.findConversation(wrapper, box.env)).toBeNull();
     const transcriptPath = chat(UUID, new Date());
-    expect(gemini.findConversation(wrapper, box.env)).toEqual({ id: ID, cwd: box.project, transcriptPath });
+    expect(gemini.findConversation(wrapper, box.env)).toEqual({
+      id: ID,
+      cwd: box.project,
+      transcriptPath,
+      basis: "guessed",
+    });
     await standIn(box, "gemini");
     expect(gemini.findConversation(wrapper, box.env)).toBeNull();
   });

@@ -1,20 +1,10 @@
-import { ALREADY_GONE, type Identity, isSameProcess } from "../../process/identity.ts";
+import { ALREADY_GONE, isSameProcess } from "../../process/identity.ts";
 import type { Holder, Session } from "./record.ts";
-
-/** A process that has left the conversation. Its hooks can be committed long after they saw it alive. */
-export interface Departure {
-  process: Identity;
-  at: number;
-  /** It can never come back. */
-  isDead: boolean;
-}
-
-export type WithDepartures = Session & { departures?: Departure[] };
 
 const MAX_DEPARTURES = 16;
 
 /** `areGone` says that they were found gone, rather than heard to leave. */
-export function noteDepartures(session: WithDepartures, holders: Holder[], at: number, areGone: boolean = false): void {
+export function noteDepartures(session: Session, holders: Holder[], at: number, areGone: boolean = false): void {
   for (const { process, sessionLock } of holders) {
     const all = session.departures ?? [];
     const known = all.find((departure) => isSameProcess(departure.process, process));

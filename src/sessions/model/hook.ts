@@ -34,6 +34,8 @@ export interface HookEvent {
   transcriptPath: string | null;
   /** The folder that the agent has filed the transcript under, where its path tells. The hook's own may lie below it. */
   filedUnder?: string | null;
+  /** The agent has this conversation open beside its main one, which goes on. */
+  isBeside?: boolean;
   evidence: Evidence;
 }
 

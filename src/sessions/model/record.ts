@@ -40,6 +40,8 @@ export interface Session {
   run: Run;
   /** When the latest few runs before it began and ended. */
   earlierRuns?: [startedAt: number, endedAt: number][];
+  /** The latest few processes that have left it. */
+  departures?: Departure[];
   /** Those whose stop is in the outbox or delivered. */
   pastSubagents?: SubagentFile[];
   /** As git last named them. */
@@ -97,6 +99,14 @@ export interface Holder {
   /** It went on after its terminal had closed, so that is not what it dies of. */
   hasOutlivedTerminal?: boolean;
   diedOf?: DeathCause;
+}
+
+/** A process that has left the conversation. Its hooks can be committed long after they saw it alive. */
+export interface Departure {
+  process: Identity;
+  at: number;
+  /** It can never come back. */
+  isDead: boolean;
 }
 
 export interface Subagent {

@@ -1,10 +1,10 @@
 import { type Identity, isSameProcess } from "../../process/identity.ts";
-import type { WithDepartures } from "./departures.ts";
 import { holds } from "./holders.ts";
 import type { HookEvent } from "./hook.ts";
+import type { Session } from "./record.ts";
 
 /** Whether a hook comes from a process that has left the conversation, and is no sign of its return. It must open no run. */
-export function isStraggler(session: WithDepartures | null, { hook, evidence }: HookEvent): boolean {
+export function isStraggler(session: Session | null, { hook, evidence }: HookEvent): boolean {
   const { agent, report, at } = hook;
   if (!session || !agent || (!session.run.end && holds(session.run, agent.process))) return false;
   const isAgent = (process: Identity): boolean => isSameProcess(process, agent.process);

@@ -1,4 +1,6 @@
 import type { Database } from "../../base/database.ts";
+import type { Identity } from "../../process/identity.ts";
+import { holds } from "../model/holders.ts";
 import type { ManagedSession } from "../model/managed/session.ts";
 import { isManaged } from "../model/managed/session.ts";
 import type { Session } from "../model/record.ts";
@@ -58,6 +60,11 @@ export function refreshSession(db: Database, known: Session): Session {
 
 export function liveSessions(db: Database): Session[] {
   return selectSessions(db, "live");
+}
+
+/** The conversations that a process has open. */
+export function sessionsHeldBy(db: Database, process: Identity): Session[] {
+  return liveSessions(db).filter(({ run, loneSubagent }) => !run.end && !loneSubagent && holds(run, process));
 }
 
 export function listedSessions(db: Database): Session[] {

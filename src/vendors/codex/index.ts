@@ -1,7 +1,7 @@
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
 import { HOOKS, readHook } from "./hooks.ts";
-import { findAgent, findConversation } from "./processes.ts";
+import { findAgent, findConversation, runsBeside } from "./processes.ts";
 import {
   configFolder,
   earlierTranscripts,
@@ -17,6 +17,7 @@ export const codex: Vendor = {
   readHook,
   findAgent,
   findConversation,
+  runsBeside,
   locateTranscript,
   earlierTranscripts,
   latestTranscript,

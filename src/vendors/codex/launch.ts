@@ -19,6 +19,8 @@ export const profile: LaunchProfile = {
   withHooks: null,
   resumesEmpty: true,
   signalsReady: false,
+  // The key is Ctrl+/.
+  sideFocus: { screen: /› Ask a follow-up question *(\n.*){1,4}$/, key: "\x1f" },
   // Ctrl+C makes it die of SIGINT.
   quitStatuses: [130],
   // A signal fires no end hook at all.

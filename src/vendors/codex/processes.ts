@@ -8,7 +8,7 @@ import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
 import { firstRecord, newest } from "../disk.ts";
 import { familyOf, neighboursOf } from "../running.ts";
-import type { AgentProcess, Conversation, HookReport } from "../vendor.ts";
+import type { AgentProcess, Conversation, FoundConversation, HookReport } from "../vendor.ts";
 import { configFolder, findRollout, homeOf } from "./rollouts.ts";
 
 const MARKS: Marks = { name: /^codex(-(x86_64|aarch64)-.*)?$/, npmPackage: "@openai/codex" };
@@ -38,17 +38,33 @@ export function findAgent(
 }
 
 /** A Codex that hosts its own session holds the rollout open. The daemon holds other terminals' rollouts too. */
-export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null {
+export function findConversation(pid: number, env: NodeJS.ProcessEnv): FoundConversation | null {
   const family = familyOf(pid).filter((member) => !isDaemon(member));
-  const open = family.flatMap((member) => openFilesOf(member.pid)).filter((path) => /rollout-[^/]+\.jsonl$/.test(path));
-  const path = newest(open.filter(conversationIn)) ?? rolloutOnDaemon(family, env);
-  return path ? conversationIn(path) : null;
+  // A member further down that has rollouts is a Codex nested in this one.
+  for (const member of family) {
+    const open = openFilesOf(member.pid).filter((path) => /rollout-[^/]+\.jsonl$/.test(path));
+    const all = open.flatMap((path) => conversationIn(path) ?? []);
+    const beside = all.filter((conversation) => runsBeside(conversation));
+    const path = newest(all.flatMap((one) => (!beside.includes(one) && one.transcriptPath) || []));
+    const main = all.find(({ transcriptPath }) => transcriptPath === path);
+    if (main) return { ...main, basis: "held", beside };
+  }
+  const path = rolloutOnDaemon(family, env);
+  const guess = path ? conversationIn(path) : null;
+  return guess && { ...guess, basis: "guessed" };
+}
+
+/** `/side` and `/fork` both start with the source `fork`, and only the rollout shows that a fork left the other thread. */
+export function runsBeside({ transcriptPath }: Conversation, source?: string): boolean {
+  const meta = transcriptPath ? fields(firstRecord(transcriptPath).payload) : {};
+  const isPlainFork = meta.forked_from_id && meta.thread_source === "user";
+  return meta.attached_thread === true || (source === "fork" && !isPlainFork);
 }
 
 /** Nothing ties a terminal to its session on the daemon, so one is named only where it can be no other terminal's. */
 function rolloutOnDaemon(family: Ancestor[], env: NodeJS.ProcessEnv): string | null {
   const terminal = family.find((member) => isAgent(member, MARKS));
-  const cwd = terminal && cwdOf(terminal.pid);
+  const cwd = terminal && !hasFlag(terminal.commandLine, "--no-daemon") && cwdOf(terminal.pid);
   if (!terminal || !cwd || neighboursOf(family, cwd, MARKS).some((other) => !isDaemon(other))) return null;
   const home = configFolder(environmentOf(terminal.pid, env));
   const loaded = namesIn(join(home, LOCKS)).flatMap((lock) => {
@@ -60,7 +76,7 @@ function rolloutOnDaemon(family: Ancestor[], env: NodeJS.ProcessEnv): string | n
     if (conversation && terminal.commandLine.includes(toAgentId(conversation.id))) return true;
     return conversation?.cwd === cwd && Date.parse(text(firstRecord(path).timestamp)) >= startTimeOf(terminal);
   };
-  return newest(loaded.filter(isTerminals));
+  return newest(loaded.filter((path) => isTerminals(path) && !runsBeside({ id: "", cwd, transcriptPath: path })));
 }
 
 /** Null for a subagent's rollout. */

@@ -5,10 +5,10 @@ import { cwdOf, environmentOf, startTimeOf } from "../../process/details.ts";
 import type { Ancestor } from "../../process/table.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
 import { hasFlag, invocation, isAgent, type Marks, nearestAgent } from "../ancestry.ts";
-import { firstRecord, modifiedAt, newest } from "../disk.ts";
+import { excerpt, firstRecord, modifiedAt, newest } from "../disk.ts";
 import { userHome } from "../environment.ts";
 import { familyOf, neighboursOf } from "../running.ts";
-import type { AgentProcess, Conversation, HookReport, SubagentFile } from "../vendor.ts";
+import type { AgentProcess, Conversation, FoundConversation, HookReport, SubagentFile } from "../vendor.ts";
 
 const MARKS: Marks = { name: /^gemini$/, npmPackage: "@google/gemini-cli" };
 
@@ -33,8 +33,8 @@ export function locateTranscript({ id, transcriptPath }: Conversation, env: Node
   return (transcriptPath && among(chatsIn(dirname(transcriptPath)))) || among(allChats(env));
 }
 
-/** Gemini publishes nothing about its process, so its session is the one begun in its folder since it started. */
-export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversation | null {
+/** Gemini publishes nothing about its process, so its session is the one begun or spoken in since it started. */
+export function findConversation(pid: number, env: NodeJS.ProcessEnv): FoundConversation | null {
   const family = familyOf(pid);
   const agent = family.find((member) => isAgent(member, MARKS));
   const cwd = agent && cwdOf(agent.pid);
@@ -46,12 +46,21 @@ export function findConversation(pid: number, env: NodeJS.ProcessEnv): Conversat
     .map((path) => ({ path, header: firstRecord(path) }))
     .filter(({ header }) => header.projectHash === projectHash && header.kind !== "subagent");
   const named = written.filter(({ header }) => agent.commandLine.includes(text(header.sessionId)));
-  const begun = written.filter(({ header }) => Date.parse(text(header.startTime)) >= startedAt);
-  const resumed = hasFlag(agent.commandLine, "-r", "--resume") ? written : begun;
-  const candidates = neighboursOf(family, cwd, MARKS).length > 0 ? named : [...named, ...resumed];
-  const transcriptPath = newest(candidates.map(({ path }) => path));
+  // Gemini adds a summary to older sessions as it starts, so having been written to is not enough.
+  const isUsed = ({ path, header }: (typeof written)[number]): boolean =>
+    Date.parse(text(header.startTime)) >= startedAt || lastMessageAt(path) >= startedAt;
+  const used = hasFlag(agent.commandLine, "-r", "--resume") ? written : written.filter(isUsed);
+  const isNested = (member: Ancestor): boolean => member !== agent && member.parentPid !== agent.pid;
+  const isCrowded =
+    family.some((member) => isNested(member) && isAgent(member, MARKS)) || neighboursOf(family, cwd, MARKS).length > 0;
+  const transcriptPath = newest((isCrowded ? named : [...named, ...used]).map(({ path }) => path));
   const id = transcriptPath && idIn(transcriptPath);
-  return id ? { id, transcriptPath, cwd } : null;
+  return id ? { id, transcriptPath, cwd, basis: isCrowded ? "held" : "guessed" } : null;
+}
+
+function lastMessageAt(path: string): number {
+  const times = excerpt(path, "end").matchAll(/"timestamp":"([^"]+)"/g);
+  return Date.parse([...times].at(-1)?.[1] ?? "");
 }
 
 /** They are kept beside the transcript, in a folder named after the session. A running one is named nowhere else. */

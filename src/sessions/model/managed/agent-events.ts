@@ -17,7 +17,11 @@ export type AgentEvent = { event: HookEvent } & (
   | { type: "left" }
   | { type: "followed"; from: ManagedSession }
   | { type: "strayed" }
+  /** The launched agent has taken a prompt in a conversation that it runs beside this one. */
+  | { type: "prompted_beside" }
 );
+
+const INPUT = "input reached the agent";
 
 export function sessionForFollower(change: AgentEvent): Session | null {
   if (change.type !== "followed") return null;
@@ -32,6 +36,7 @@ export function takeAgentEvent(step: Step, change: AgentEvent): void {
   if (!isManaged(session)) return;
   if (change.type === "guest") takeGuestHook({ session, owed }, event);
   else if (change.type === "left") leaveConversation({ session, owed }, event);
+  else if (change.type === "prompted_beside") takePrompt({ session, owed }, event);
   else if (change.type !== "strayed") takeOwnHook({ session, owed }, event);
   else if (session.managed.launch) session.managed.launch.astray = true;
 }
@@ -63,11 +68,17 @@ function takeOwnHook(step: ManagedStep, event: HookEvent): void {
   if (title) retitle(step, title);
   if (report.kind === "end") launch.endReason = report.reason;
   if (report.kind === "start" || report.kind === "prompt") launch.endReason = null;
+  if (report.kind === "prompt") takePrompt(step, event);
+  if (report.kind === "stop") Object.assign(managed, { used: true, activeAt: at });
+  if (report.kind === "subagent_start") cancelSleep(step, INPUT);
+}
+
+function takePrompt(step: ManagedStep, { hook: { report, at } }: HookEvent): void {
+  const { managed } = step.session;
   const typed = managed.inbox[0]?.typed;
-  if (report.kind === "prompt" && report.byUser && typed?.launch === managed.launches) typed.isHeard = true;
-  if (report.kind === "stop") managed.used = true;
-  if (report.kind === "prompt" || report.kind === "stop") managed.activeAt = at;
-  if (report.kind === "prompt" || report.kind === "subagent_start") cancelSleep(step, "input reached the agent");
+  if ("byUser" in report && report.byUser && typed?.launch === managed.launches) typed.isHeard = true;
+  managed.activeAt = at;
+  cancelSleep(step, INPUT);
 }
 
 function takeGuestHook(step: ManagedStep, event: HookEvent): void {
