@@ -36,12 +36,13 @@ export function Summary({ text }: { text: string }): JSX.Element {
   );
 }
 
-/** A summary on one line, to go under a title. What was asked is left out, because the title says that, and an unfinished turn comes first. */
+/** A summary on one line, to go under a title. What was asked is left out, because the title says that, as the badge does of a presumed end, and an unfinished turn comes first. */
 export function preview(text: string): string {
   return text
     .replace(/^Asked: .*\n(?=.)/, "")
     .replace(/^\d+\. .*? → /gm, "")
-    .replace(/^([\s\S]*)\n(The last turn was .*)$/, "$2\n$1")
+    .replace(/\nThe end is presumed: .*$/, "")
+    .replace(/^([\s\S]*)\n((?:The last turn (?:was|had)|The record of the last turn) .*)$/, "$2\n$1")
     .slice(0, 600)
     .replace(/^#{1,6} (.+)$/gm, "$1:")
     .replace(/\*\*|`/g, "")

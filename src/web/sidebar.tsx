@@ -4,7 +4,7 @@ import type { RunView, SessionDetail } from "../protocol/views.ts";
 import { Badge } from "./parts.tsx";
 import { Summary } from "./prose.tsx";
 import { sessionLink } from "./route.ts";
-import { counted, duration, endingOf, gapCause, size, standingOf, type Tone, when } from "./words.ts";
+import { counted, duration, endingOf, gapCause, size, standingOf, type Tone, when, whyEnded } from "./words.ts";
 
 type Props = { session: SessionDetail };
 
@@ -16,6 +16,12 @@ export function Sidebar({ session }: Props): JSX.Element {
         <p class="card warning">
           No watcher has been heard from since {when(session.last_seen_at)}, and no end was reported. The session
           reopens if its machine comes back.
+        </p>
+      )}
+      {session.presumed && (
+        <p class="card warning">
+          Its end is presumed: {whyEnded(session)}. The agent may still be running, and the session reopens if it is
+          heard from.
         </p>
       )}
       <Panel
@@ -61,12 +67,15 @@ function Panel({ title, children }: { title: string; children: ComponentChildren
 
 function Run(props: { run: RunView; standing: [string, Tone] | null; showsSummary: boolean }): JSX.Element {
   const { run, standing, showsSummary } = props;
+  const why = whyEnded(run);
   return (
     <li>
       <Badge of={run.ended_at ? endingOf(run) : (standing ?? ["no end reported", "lost"])} />
       <p class="muted">
         {run.source === "resume" ? "Resumed" : "Started"} {when(run.started_at)}
-        {run.ended_at && `, ran ${duration(Date.parse(run.ended_at) - Date.parse(run.started_at))}`}
+        {run.ended_at &&
+          `, ran ${run.presumed ? "at least " : ""}${duration(Date.parse(run.ended_at) - Date.parse(run.started_at))}`}
+        {why && `; ${why}`}
       </p>
       {showsSummary && run.summary && (
         <details>

@@ -1,4 +1,4 @@
-import type { RunView, SessionView } from "../protocol/views.ts";
+import { type DeathCause, type RunView, type SessionView, WATCHER_LOST } from "../protocol/views.ts";
 
 export type Tone = "working" | "waiting" | "idle" | "lost" | "exited" | "ended";
 
@@ -12,6 +12,13 @@ const REASONS = new Map([
   ["other", "closed"],
 ]);
 
+const CAUSES: Record<DeathCause, string> = {
+  terminal_closed: "its terminal was closed",
+  out_of_memory: "it ran out of memory",
+  reboot: "its machine restarted",
+  container_stopped: "its container was stopped",
+};
+
 const GAP_CAUSES = new Map([
   ["oversize", "it was too large to send"],
   ["torn", "the agent stopped halfway through writing it"],
@@ -21,12 +28,22 @@ const GAP_CAUSES = new Map([
   ["unfollowed", "too many subagents were open, so what this one wrote later may be missing"],
 ]);
 
-export function endingOf({ end_reason, end_detail }: Pick<RunView, "end_reason" | "end_detail">): [string, Tone] {
+type End = Pick<RunView, "end_reason" | "end_detail" | "end_cause" | "presumed" | "ended_at">;
+
+export function endingOf({ end_reason, end_detail, presumed }: End): [string, Tone] {
+  if (presumed) return ["presumed ended", "lost"];
   const reason = end_detail ?? end_reason ?? "other";
   return [
     `ended: ${REASONS.get(reason) ?? reason.replaceAll("_", " ")}`,
     reason === "parent_exited" ? "exited" : "ended",
   ];
+}
+
+/** Why it ended, or why that is presumed, as a clause. Null if its badge says all that is known. */
+export function whyEnded({ end_detail, end_cause, presumed, ended_at }: End): string | null {
+  if (end_cause) return CAUSES[end_cause];
+  if (!presumed) return null;
+  return end_detail === WATCHER_LOST ? `no sign of its watcher since ${when(ended_at)}` : "it was idle for too long";
 }
 
 export function standingOf(session: SessionView): [string, Tone] {
@@ -37,8 +54,11 @@ export function standingOf(session: SessionView): [string, Tone] {
 }
 
 /** How things stand at the end of the conversation. */
-export function latestOf({ agent, status, lost, activity, waiting_for, ended_at, last_seen_at }: SessionView): string {
-  if (status === "ended") return `The session ended on ${when(ended_at)}.`;
+export function latestOf(session: SessionView): string {
+  const { agent, status, lost, presumed, activity, waiting_for, ended_at, last_seen_at } = session;
+  const why = whyEnded(session);
+  if (presumed) return `The session is presumed to have ended: ${why}.`;
+  if (status === "ended") return `The session ended on ${when(ended_at)}${why ? `: ${why}` : ""}.`;
   if (lost) return `Nothing has been heard since ${when(last_seen_at)}.`;
   if (activity === "waiting") return waiting_for || `${agent} is waiting for an answer.`;
   return activity === "working" ? `${agent} is working…` : "New messages appear here as they are written.";

@@ -41,6 +41,33 @@ test("a session shows its summary, runs, folded calls and gaps, and a command to
   );
 });
 
+test("a presumed end is worded as one, goes when the watcher returns, and gives way to a cause", async ({
+  serve,
+  page,
+}) => {
+  const api = await serve({ limits: { sweepMs: 20 } });
+  await api.start(0, { lease_seconds: 0.5, renew_seconds: 0.1 });
+  const link = await api.link();
+  await link.invoke("WatcherConnect", ID, null);
+  let isAlive = true;
+  const pings = setInterval(() => isAlive && link.send({ type: 6 }), 50);
+  link.closed.then(() => clearInterval(pings));
+  const badge = (text: RegExp) => page.locator(".headline").getByText(text).waitFor();
+  await signIn(page, api, SESSION);
+  await badge(/^active/);
+  isAlive = false;
+  await badge(/^presumed ended$/);
+  await page.locator(".warning").getByText("no sign of its watcher since").waitFor();
+  await panel(page, "Summary").getByText("the agent may have gone on").waitFor();
+  isAlive = true;
+  await badge(/^active/);
+  await panel(page, "Summary").getByText("It is written when the session ends.").waitFor();
+  link.socket.close();
+  await api.end(9, { end_cause: "out_of_memory" });
+  await badge(/^ended: agent exited$/);
+  expect(await panel(page, "Runs").innerText()).toContain("ran 9\u00a0s; it ran out of memory");
+});
+
 test("a subagent is nested after the call that made it", async ({ api, page }) => {
   const parent = linesOf("claude", "subagent-parent");
   const agent_id = /"agentId":"(\w+)"/.exec(parent.join())?.[1];
