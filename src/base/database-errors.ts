@@ -67,6 +67,6 @@ function describe(path: string, fault: DatabaseFault, cause: string): string {
     case "full":
       return `Cannot write ${path}: the disk is full or failing (${cause}). Free some space and try again.`;
     default:
-      return `Cannot use ${path}: ${cause}. Check the file and its folder's permissions.`;
+      return `Cannot use ${path}: ${cause}. Check the file and its folder's permissions, and that its disk is not mounted read-only.`;
   }
 }

@@ -1,13 +1,13 @@
 import { closeSync, constants, existsSync, openSync, statSync } from "node:fs";
-import { DatabaseFailure, explain, isBusy } from "./database-errors.ts";
+import { type DatabaseFailure, explain, isBusy } from "./database-errors.ts";
 import { attempt, Failure } from "./errors.ts";
 import { DatabaseSync, type DatabaseSyncInstance, type StatementSyncInstance } from "./sqlite.ts";
 
 export type SqlValue = string | number | Uint8Array | null;
 
 export interface DatabaseOptions {
-  /** Step N takes the format from version N to N + 1. Released steps never change: add one. */
-  migrations: readonly string[];
+  /** Step N takes the format from version N to N + 1. Released steps never change: add one. Null opens it for reading only. */
+  migrations: readonly string[] | null;
   /** How long to wait for another process's write before failing as busy. */
   busyTimeoutMs: number;
 }
@@ -16,6 +16,8 @@ export interface DatabaseOptions {
 export class Database {
   readonly path: string;
   isInMemory = false;
+  /** The last sign of corruption that any statement has met. */
+  damage: DatabaseFailure | null = null;
   // A statement does not keep its database from being collected, so the handle is held here.
   private handle: DatabaseSyncInstance;
   private readonly statements = new Map<string, StatementSyncInstance>();
@@ -27,12 +29,12 @@ export class Database {
     this.path = path;
     this.handle = this.explained(() => {
       // Only when it is missing: closing any descriptor of a file drops all of this process's locks on it.
-      if (!existsSync(path)) closeSync(openSync(path, constants.O_CREAT | constants.O_RDWR, 0o600));
-      return new DatabaseSync(path, { timeout: busyTimeoutMs });
+      if (migrations && !existsSync(path)) closeSync(openSync(path, constants.O_CREAT | constants.O_RDWR, 0o600));
+      return new DatabaseSync(path, { timeout: busyTimeoutMs, readOnly: !migrations });
     });
     this.inode = inodeOf(path);
     try {
-      this.migrate(migrations, busyTimeoutMs);
+      if (migrations) this.migrate(migrations, busyTimeoutMs);
     } catch (error) {
       this.handle.close();
       throw error;
@@ -102,12 +104,6 @@ export class Database {
     this.exec(`PRAGMA busy_timeout = ${ms}`);
   }
 
-  /** Reads the whole file, and fails if any of it is damaged. */
-  checkIntegrity(): void {
-    const damage = this.get<{ quick_check: string }>("PRAGMA quick_check(1)")?.quick_check;
-    if (damage !== "ok") throw new DatabaseFailure(this.path, "corrupt", String(damage));
-  }
-
   close(): void {
     this.handle.close();
   }
@@ -157,7 +153,9 @@ export class Database {
     try {
       return work();
     } catch (error) {
-      throw explain(this.path, error);
+      const failure = explain(this.path, error);
+      if (failure.fault === "corrupt") this.damage = failure;
+      throw failure;
     }
   }
 }

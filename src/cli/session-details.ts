@@ -1,8 +1,7 @@
 import type { Digest } from "../protocol/views.ts";
-import type { Receipt } from "../sessions/inspect/receipt.ts";
-import type { Session } from "../sessions/model/record.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import { counted, serverName, size } from "./format.ts";
+import { describeLoss, type ServerCopy } from "./server-copy.ts";
 import { isSummaryOfEarlierRun, resumeCommand } from "./session-story.ts";
 import { toJson, type View } from "./session-view.ts";
 import { cellOf, wrapped } from "./width.ts";
@@ -10,10 +9,12 @@ import { cellOf, wrapped } from "./width.ts";
 const LABEL_WIDTH = 12;
 const MAX_GAPS_SHOWN = 10;
 
-export function detailsJson(view: View, digest: Digest): Record<string, unknown> {
+export function detailsJson(view: View, digest: Digest, copy: ServerCopy | null): Record<string, unknown> {
   const { session, status, receipt } = view;
+  const loss = describeLoss(view, copy);
   return {
     ...toJson(view),
+    ...(loss && copy?.state !== "unknown" && { lines_sent: copy?.lines, delivery_problem: loss }),
     digest,
     summary: session.summary,
     summary_from_earlier_run: isSummaryOfEarlierRun(session),
@@ -22,6 +23,7 @@ export function detailsJson(view: View, digest: Digest): Record<string, unknown>
     server: session.run.server,
     evidence: status.evidence,
     receipt: {
+      server_copy: copy?.state ?? null,
       subagent_lines_sent: receipt.subagentLinesSent,
       unsent_bytes: receipt.unsentBytes,
       gaps: receipt.gaps.map(({ agentId, line, cause, bytes }) => ({ agent_id: agentId || null, line, cause, bytes })),
@@ -32,7 +34,8 @@ export function detailsJson(view: View, digest: Digest): Record<string, unknown>
 }
 
 /** The evidence and the receipt. */
-export function describeSession({ session, status, receipt, usage }: View, width: number): string[] {
+export function describeSession(view: View, width: number, copy: ServerCopy | null): string[] {
+  const { session, status, usage } = view;
   const { run } = session;
   const time = (at: number): string => new Date(at).toISOString().replace(/T(.*)\..*/, " $1 UTC");
   const load = usage ? `, ${Math.round(usage.cpuPercent)}% CPU, ${size(usage.memoryBytes)}` : "";
@@ -45,7 +48,7 @@ export function describeSession({ session, status, receipt, usage }: View, width
     ["State", [[status.state, status.activity, status.note].filter(Boolean).join(", "), ...status.evidence]],
     [`Run ${run.number}`, [`${time(run.startedAt)} to ${run.end ? time(run.end.endedAt) : "now"}`]],
     ["Watcher", [status.watcherPid === null ? null : `process ${status.watcherPid}`]],
-    ["Receipt", receiptLines(session, receipt)],
+    ["Receipt", receiptLines(view, copy)],
     // For any other session, the story ends with it.
     ["Resume", [session.managed || status.state === "running" ? resumeCommand(session) : null]],
   ];
@@ -57,21 +60,26 @@ export function describeSession({ session, status, receipt, usage }: View, width
   });
 }
 
-function receiptLines({ crossed, excluded, run }: Session, receipt: Receipt): (string | undefined)[] {
+function receiptLines(view: View, copy: ServerCopy | null): (string | undefined)[] {
+  const { receipt } = view;
+  const { crossed, excluded, run } = view.session;
+  const loss = describeLoss(view, copy);
   if (!crossed) return [`Nothing sent: the session is ${excluded ? "excluded" : "empty so far"}.`];
   const { linesSent, subagentLinesSent, gaps, owed, unsentBytes, refused, failure } = receipt;
   const subagents = subagentLinesSent > 0 ? ` and ${counted(subagentLinesSent, "subagent line")}` : "";
   const debts = [...(unsentBytes > 0 ? [`${size(unsentBytes)} of transcript`] : []), ...owed];
   if (run.end?.settled === false) debts.push("end");
   return [
-    `${counted(linesSent, "line")}${subagents} acknowledged by ${serverName(run.server)}, ${counted(gaps.length, "gap")}.`,
+    loss ??
+      `${counted(linesSent, "line")}${subagents} acknowledged by ${serverName(run.server)}, ${counted(gaps.length, "gap")}.`,
+    copy?.state === "unknown" ? `Could not check that the server still has them. ${copy.cause}` : undefined,
     ...gaps
       .slice(0, MAX_GAPS_SHOWN)
       .map(
         ({ agentId, line, cause, bytes }) =>
           `Gap at line ${line}${agentId && ` of subagent ${agentId}`}: ${cause}, ${size(bytes)}.`,
       ),
-    debts.length > 0 ? `Still owed: ${debts.join(", ")}.` : "Nothing is owed.",
+    debts.length > 0 ? `Still owed: ${debts.join(", ")}.` : loss ? undefined : "Nothing is owed.",
     ...refused.map(({ kind, refusal }) => `Refused and set aside: the ${kind}. ${refusal}`),
     failure?.message,
   ];

@@ -9,6 +9,7 @@ import { openLog } from "../redaction/masked-log.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { forgetFact, getFact, setFact } from "../sessions/store/facts.ts";
+import { noteMissed } from "../sessions/store/missed.ts";
 import { setSpoolFileAside, spooledFiles, spoolPath, writeSpoolFile } from "../sessions/store/spool.ts";
 import { commitHook, prepareHook } from "./intake.ts";
 import { fromSpoolFile, toSpoolFile } from "./spool-format.ts";
@@ -16,10 +17,18 @@ import { fromSpoolFile, toSpoolFile } from "./spool-format.ts";
 const MAX_FILES = 2000;
 const MAX_FILE_BYTES = 1024 * 1024;
 
+/** If even this fails, the hook is lost, and a note says so. */
 export function spoolHook(hook: Hook): void {
-  const isDispensable = hook.report.kind !== "start" && hook.report.kind !== "end";
-  if (spooledFiles().length >= MAX_FILES * (isDispensable ? 0.5 : 1)) throw new Error("the spool folder is full");
-  writeSpoolFile(hook.at, toSpoolFile(hook, transcriptSize(hook.report.transcriptPath)));
+  const { kind, id, cwd, transcriptPath } = hook.report;
+  const size = transcriptSize(transcriptPath);
+  try {
+    const isDispensable = kind !== "start" && kind !== "end";
+    if (spooledFiles().length >= MAX_FILES * (isDispensable ? 0.5 : 1)) throw new Error("the spool folder is full");
+    writeSpoolFile(hook.at, toSpoolFile(hook, size));
+  } catch (error) {
+    if (!hook.unrecorded && (size > 0 || kind === "prompt")) noteMissed(hook.vendor, id, cwd);
+    throw error;
+  }
 }
 
 /**

@@ -8,6 +8,7 @@ import { BUILTIN } from "../config/settings.ts";
 import { ownIdentity } from "../process/probe.ts";
 import { crossesThreshold } from "../sessions/inspect/threshold.ts";
 import { isLive, type Session } from "../sessions/model/record.ts";
+import { pendingOf } from "../sessions/store/outbox.ts";
 import { register } from "../sessions/store/ownership.ts";
 import { apply, getSession, putSession } from "../sessions/store/sessions.ts";
 import { moveToMemory, openState } from "../sessions/store/state-db.ts";
@@ -23,7 +24,9 @@ export function goOnWithoutHome(db: Database, known: Session): Displaced | null 
   // Whoever deletes the transcript as well is clearing everything away, and wants no process or new home left.
   const isClearedAway = !existsSync(transcriptPath ?? "") && (isServerGone || run.holders.length === 0);
   if (isClearedAway) return "state_deleted";
-  if (!db.isInMemory) {
+  const owesStart = (): boolean => pendingOf(db, id).some(({ event }) => event.kind === "start");
+  // The home that was made for the new server can be deleted in its turn.
+  if (!db.isInMemory || (isServerGone && run.announced && !owesStart())) {
     const isWorthIt = run.announced || crossesThreshold(vendor, transcriptPath);
     if (!isWorthIt || (isServerGone && run.end?.settled)) return "state_deleted";
     moveToMemory(db, id);

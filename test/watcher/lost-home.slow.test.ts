@@ -54,8 +54,11 @@ describe.concurrent("when the home is deleted under a watcher", () => {
     expect([await tap.transcript(agent.id), tap.ends().length]).toEqual([lines, 1]);
   });
 
-  test("a new built-in server gets the whole run", async ({ agent, box, expect }) => {
+  test("a new built-in server gets the whole run, each time", async ({ agent, box, expect }) => {
     const lines = await recorded(agent);
+    remove(box.state);
+    lines.push(...agent.write(reply("Working")));
+    await until(async () => (await askBuiltin(box, `/api/sessions/${agent.id}/last-line`)).status === 200);
     remove(box.state);
     lines.push(...agent.write(reply("Last words")));
     await agent.die();

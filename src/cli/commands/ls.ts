@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Database } from "../../base/database.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
+import { missedSessions } from "../../sessions/inspect/missed.ts";
 import { withReceipts } from "../../sessions/inspect/receipt.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { isLive } from "../../sessions/model/record.ts";
@@ -76,6 +77,11 @@ function printProblems(db: Database): void {
   const behind = sessionsBehindOnDelivery(db);
   const problems = new Set(withReceipts(db, behind).map(({ receipt }) => deliveryProblem(receipt)));
   for (const problem of problems) if (problem) print(`\nUndelivered: ${problem}`);
+  const missed = missedSessions(db).length;
+  if (missed > 0)
+    print(
+      `\nNot recorded: ${counted(missed, "session")}, while the home could not be written. See \`lastword doctor\`.`,
+    );
 }
 
 function row({ session, status, receipt, usage }: View, id: string, isRoomy: boolean): string[] {

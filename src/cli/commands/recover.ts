@@ -4,11 +4,14 @@ import { rememberToken } from "../../client/tokens.ts";
 import { chooseServer } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { recover } from "../../recovery/recover.ts";
+import { queueAgain } from "../../recovery/resend.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
 import { openLog } from "../../redaction/masked-log.ts";
 import { presumedOverAt } from "../../sessions/inspect/containers.ts";
+import { resolveSession } from "../../sessions/inspect/resolve.ts";
 import { failureOf } from "../../sessions/store/failures.ts";
 import { liveSessions } from "../../sessions/store/sessions.ts";
+import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { counted } from "../format.ts";
 import { DELIVERY_SERVICES } from "../services/delivery.ts";
@@ -17,11 +20,23 @@ import { say } from "../terminal.ts";
 export const main = mainOf(
   command("recover")
     .option("--wait", "keep trying until nothing is owed, for at most 24 hours")
+    .option("--resend <sessions...>", "send these sessions again, to a server that has lost or deleted them")
     .addOption(new Option("--background").hideHelp())
-    .action(({ wait, background }: { wait?: boolean; background?: boolean }) =>
-      background ? inBackground() : inForeground(wait ? "wait" : "once"),
-    ),
+    .action(({ wait, resend, background }: { wait?: boolean; resend?: string[]; background?: boolean }) => {
+      if (resend) sendAgain(resend);
+      return background ? inBackground() : inForeground(wait ? "wait" : "once");
+    }),
 );
+
+function sendAgain(names: string[]): void {
+  const db = openState();
+  queueAgain(
+    db,
+    names.map((name) => resolveSession(db, name)),
+  );
+  db.close();
+  say(`Sending ${counted(names.length, "session")} again.`);
+}
 
 async function inBackground(): Promise<void> {
   await recover("background", DELIVERY_SERVICES).catch((error: unknown) => openLog("recovery")(messageOf(error)));

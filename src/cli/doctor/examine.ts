@@ -1,18 +1,15 @@
 import { spawnSync } from "node:child_process";
-import { existsSync } from "node:fs";
-import type { Database } from "../../base/database.ts";
 import { messageOf } from "../../base/errors.ts";
-import { homePath } from "../../base/home.ts";
 import { rememberToken } from "../../client/tokens.ts";
 import { whyUnrecorded } from "../../config/exclusion.ts";
 import { chooseServer, type Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
 import { checkLease } from "../../config/terms.ts";
-import { openState } from "../../sessions/store/state-db.ts";
 import { checkBacklog } from "./backlog.ts";
 import { type Finding, finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
 import { checkServer } from "./server.ts";
+import { checkHome, checkMissed, checkServerFile, checkState } from "./storage.ts";
 
 const OLDEST_TMUX = 3.2;
 
@@ -23,9 +20,12 @@ export async function examine(): Promise<Finding[]> {
   return [
     ...checkHooks(db),
     settings,
+    checkHome(),
     state,
+    ...checkServerFile(),
     ...(server ? await checkServer(server) : [finding("server", "skipped", "the settings name none that is valid")]),
     ...(state.level === "ok" ? checkBacklog(db) : [finding("backlog", "skipped", "state.db cannot be read")]),
+    ...checkMissed(db),
     checkTmux(),
   ];
 }
@@ -53,18 +53,6 @@ function checkRecording(settings: Settings): Finding {
     return finding("settings", "warning", "agents started from here are not recorded", "Unset LASTWORD_SKIP.");
   }
   return finding("settings", "ok", whyUnrecorded(settings, ".") ? "valid; this folder is excluded" : "valid");
-}
-
-function checkState(): { db: Database | null; verdict: Finding } {
-  const path = homePath("state.db");
-  if (!existsSync(path)) return { db: null, verdict: finding("state.db", "ok", `nothing recorded yet in ${path}`) };
-  try {
-    const db = openState();
-    db.checkIntegrity();
-    return { db, verdict: finding("state.db", "ok", path) };
-  } catch (error) {
-    return { db: null, verdict: finding("state.db", "problem", messageOf(error)) };
-  }
 }
 
 function checkTmux(): Finding {

@@ -1,5 +1,6 @@
 import { messageOf } from "../../base/errors.ts";
 import { homePath } from "../../base/home.ts";
+import { fields, text } from "../../base/loose.ts";
 import { runningBuiltin } from "../../client/builtin-address.ts";
 import { Unavailable } from "../../client/errors.ts";
 import { Server } from "../../client/server.ts";
@@ -21,7 +22,13 @@ export async function checkServer(name: string): Promise<Finding[]> {
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   try {
     await server.call({ method: "GET", path: PROBE_PATH }, signal, [404]);
-    return [reached, (await server.access(signal)).token ? finding("token", "ok", "accepted") : noToken("not needed")];
+    const { http, token } = await server.access(signal);
+    // Other servers have no such route, or answer it in their own way.
+    const health = fields((await http.send({ method: "GET", path: "/health" }, token, signal).catch(() => null))?.json);
+    return [
+      health.status === "problem" ? finding("server", "problem", `${http.baseUrl}: ${text(health.error)}`) : reached,
+      token ? finding("token", "ok", "accepted") : noToken("not needed"),
+    ];
   } catch (error) {
     if (error instanceof Unavailable && error.kind === "token")
       return [reached, finding("token", "problem", error.message)];

@@ -37,8 +37,8 @@ export function createApp(parts: ServerParts, auth: AccessControl, webFolder: st
     })
     .get("/auth/config", (call) => call.json({ provider: auth.isOpen ? "None" : TOKEN_PROVIDER }))
     .get("/health", async (call) => {
-      await parts.store.checkHealth();
-      return call.json({ status: "ok" });
+      const error = await parts.store.checkHealth();
+      return error ? call.json({ status: "problem", error }, 503) : call.json({ status: "ok" });
     })
     .route("/", pageRoutes(parts, auth, webFolder))
     .use("/api/*", needs("browser"))

@@ -69,8 +69,8 @@ export interface Store {
   listSessions(filter: Filter, presence: Presence): Promise<SessionView[]>;
   describeSession(sessionId: string, presence: Presence): Promise<SessionDetail | null>;
 
-  /** Rejects if the store cannot be read. */
-  checkHealth(): Promise<void>;
+  /** What is wrong and what to do, in words that anyone may read; null if nothing is. It is cheap at any size. */
+  checkHealth(): Promise<string | null>;
   /** Unfinished indexing and erasing go on when the store is next opened. */
   close(): Promise<void>;
 }

@@ -29,6 +29,7 @@ import type {
 } from "../store.ts";
 import { Background } from "./background.ts";
 import { readDigest, readEarlierDigest } from "./digest.ts";
+import { Health } from "./health.ts";
 import { judgeLeases, leasedRun, releaseLease, renewLease } from "./leases.ts";
 import { appendLines, describeSubagent, ensureStream, hasLines, readChunk, streamRow } from "./lines.ts";
 import { describeSession, listSessions } from "./listing.ts";
@@ -54,12 +55,14 @@ export function sqliteStore(path: string): OpenStore {
 class SqliteStore implements Store {
   private readonly background: Background;
   private readonly readers: Readers;
+  private readonly health: Health;
 
   constructor(
     private readonly db: Database,
     private readonly options: StoreOptions,
   ) {
     this.readers = new Readers(db);
+    this.health = new Health(db, options.log);
     this.background = new Background(db, this.readers, options.now, options.onChange, options.log);
   }
 
@@ -237,8 +240,8 @@ class SqliteStore implements Store {
       : null;
   }
 
-  async checkHealth(): Promise<void> {
-    this.db.get("SELECT 1 FROM sessions LIMIT 1");
+  async checkHealth(): Promise<string | null> {
+    return this.health.problem();
   }
 
   async close(): Promise<void> {
