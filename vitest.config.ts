@@ -19,7 +19,7 @@ export default defineConfig({
         test: {
           name: "core",
           include: ["test/**/*.test.ts"],
-          exclude: ["test/agents/**", "**/*.slow.test.ts"],
+          exclude: ["test/agents/**", "**/*.slow.test.ts", "**/*.ps.test.ts"],
           testTimeout: 90_000,
           hookTimeout: 90_000,
         },
@@ -29,6 +29,22 @@ export default defineConfig({
           name: "slow",
           include: ["test/**/*.slow.test.ts"],
           testTimeout: 120_000,
+          hookTimeout: 90_000,
+        },
+      },
+      {
+        test: {
+          name: "ps",
+          include: [
+            "test/**/*.ps.test.ts",
+            "test/process/identity.test.ts",
+            "test/hooks/receive.test.ts",
+            "test/watcher/watch.test.ts",
+            "test/recovery/recovery.test.ts",
+          ],
+          env: { LASTWORD_PLATFORM: "darwin" },
+          setupFiles: ["test/support/mac-preload.cjs"],
+          testTimeout: 90_000,
           hookTimeout: 90_000,
         },
       },

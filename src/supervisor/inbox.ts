@@ -4,7 +4,10 @@ import { EXIT, Failure } from "../base/errors.ts";
 import { readingsSince } from "../sessions/inspect/conversation.ts";
 import type { Message } from "../sessions/model/managed/record.ts";
 import type { ManagedSession } from "../sessions/model/managed/session.ts";
+import { liveSessions } from "../sessions/store/sessions.ts";
 import { FORMATS } from "../vendors/formats.ts";
+import { LAUNCH_PROFILES } from "../vendors/launch-profiles.ts";
+import { savedEnvironment } from "./environment.ts";
 import { report } from "./records.ts";
 
 const MAX_MESSAGES = 100;
@@ -45,6 +48,10 @@ export function promptsSince(session: ManagedSession, { typed }: Message): strin
           [typed.path, typed.offset],
           [session.transcriptPath, 0],
         ];
+  return promptsIn(session, places);
+}
+
+function promptsIn(session: ManagedSession, places: [path: string | null, offset: number][]): string[] {
   const prompts: string[] = [];
   for (const [path, offset] of places) {
     for (const { entries } of path === null ? [] : readingsSince(FORMATS[session.vendor], path, offset)) {
@@ -54,15 +61,30 @@ export function promptsSince(session: ManagedSession, { typed }: Message): strin
   return prompts;
 }
 
+function isAmong(prompts: string[], { text }: Message): boolean {
+  const squeezed = (words: string): string => words.replace(/\s+/g, "");
+  return squeezed(prompts.join("")).includes(squeezed(text).slice(0, TELLING_CHARS));
+}
+
+/** With no hooks, an agent can be in a conversation that we have not found, and the message may be there. */
+export function mayHaveArrivedUnseen(db: Database, session: ManagedSession, message: Message): boolean {
+  const { key, launch, used } = session.managed;
+  if (!launch || launch.agent) return false;
+  if (used && session.transcriptPath === null) return true;
+  const written = LAUNCH_PROFILES[session.vendor].transcriptsSince?.(launch.at, savedEnvironment(key) ?? process.env);
+  // The same words may have been sent to other sessions too.
+  const known = [session, ...liveSessions(db)].map(({ transcriptPath }) => transcriptPath);
+  return (written ?? []).some((path) => !known.includes(path) && isAmong(promptsIn(session, [[path, 0]]), message));
+}
+
 /** Takes the oldest message out of the inbox if it has arrived, and returns whether it had. */
 export function confirmArrival(db: Database, session: ManagedSession): boolean {
   const { inbox, launches } = session.managed;
   const [message] = inbox;
   if (!message?.typed) return false;
-  const squeezed = (text: string): string => text.replace(/\s+/g, "");
   const hasArrived = isCommand(message)
     ? session.state !== "running" || message.typed.launch !== launches
-    : squeezed(promptsSince(session, message).join("")).includes(squeezed(message.text).slice(0, TELLING_CHARS));
+    : isAmong(promptsSince(session, message), message);
   if (hasArrived) markArrived(db, session, message);
   return hasArrived;
 }

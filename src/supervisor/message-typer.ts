@@ -8,7 +8,7 @@ import { managedByKey } from "../sessions/store/sessions.ts";
 import { LAUNCH_PROFILES } from "../vendors/launch-profiles.ts";
 import type { Context } from "./context.ts";
 import { discoverConversation } from "./discovery.ts";
-import { confirmArrival, isCommand, markArrived, promptsSince } from "./inbox.ts";
+import { confirmArrival, isCommand, markArrived, mayHaveArrivedUnseen, promptsSince } from "./inbox.ts";
 import { LaunchPane } from "./pane.ts";
 import { isAtInputLine, obstacleToTyping } from "./readiness.ts";
 import { report } from "./records.ts";
@@ -87,6 +87,10 @@ export class MessageTyper {
     // A prompt that nobody else can have typed is this one, rewritten or recorded in a format that we cannot read.
     const wasPrompted = message.typed?.isHeard || promptsSince(session, message).length > 0;
     if (wasPrompted && session.managed.clients.length === 0) return markArrived(this.db, session, message);
+    if (mayHaveArrivedUnseen(this.db, session, message)) {
+      this.log("A message was typed once, and cannot be confirmed because the agent's conversation was not found.");
+      return markArrived(this.db, session, message);
+    }
     if (isStuck(session)) return this.pause(Number.POSITIVE_INFINITY);
     this.log("A message has not reached the transcript, and is typed again.");
     await pane.withdrawUnread();

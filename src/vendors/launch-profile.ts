@@ -21,6 +21,8 @@ export interface LaunchProfile {
   showsUnsent?(screen: string, text: string): boolean;
   /** Matches a screen on which typing would go to a side conversation, and the key that turns to the main one. */
   sideFocus?: { screen: RegExp; key: string };
+  /** Every transcript written to since `time`, for an agent that may be typed into with no hook to name its own. */
+  transcriptsSince?(time: number, env: NodeJS.ProcessEnv): string[];
   /** The folder that a conversation belongs to, where its hooks may report another. */
   folderOf?(conversation: Conversation): string;
   /** Exit statuses, besides 0, that mean that the user quit. */

@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, symlinkSync }
 import { join } from "node:path";
 import { DatabaseSync } from "@photostructure/sqlite";
 import { describe } from "vitest";
+import { PLATFORM } from "../../src/base/platform.ts";
 import { Agent, prompt, quiet, reply, sample, test, watchers } from "../support/agent.ts";
 import { ENTRY, kill } from "../support/sandbox.ts";
 import { answer } from "../support/tap.ts";
@@ -33,7 +34,9 @@ describe.concurrent("a hook", () => {
     agent,
     box,
     expect,
+    skip,
   }) => {
+    skip(PLATFORM !== "linux", "on a real Mac, Node closes them itself");
     const stdio = Array.from({ length: 41 }, (_, fd) => (fd <= 3 || fd === 40 ? "pipe" : "ignore"));
     const hook = spawn(process.execPath, [ENTRY, "hook", "--vendor", "claude"], {
       stdio,

@@ -70,7 +70,7 @@ function write(...records) {
   const header = dialect.header && !fs.existsSync(path) ? [dialect.header(id)] : [];
   // Codex keeps its transcript open, which is how it is found without hooks.
   fs.appendFileSync(
-    fs.openSync(path, "a"),
+    quirk("closes-transcript") ? path : fs.openSync(path, "a"),
     [...header, ...records].map((line) => `${JSON.stringify(line)}\n`).join(""),
   );
 }

@@ -13,6 +13,7 @@ import {
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { MAC_ENV, noted } from "./mac.ts";
 import { until } from "./until.ts";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
@@ -51,6 +52,7 @@ export class Sandbox {
     TERM: "xterm-256color",
     // Marks every descendant, however it detaches, as started by this sandbox.
     LASTWORD_SANDBOX: this.root,
+    ...MAC_ENV,
   };
   private children: ChildProcess[] = [];
 
@@ -135,7 +137,9 @@ export class Sandbox {
   async dispose() {
     for (const child of this.children) child.kill("SIGKILL");
     await this.killAll();
+    const reads = noted(this.root, "proc-reads");
     rmSync(this.root, { recursive: true, force: true, maxRetries: 3 });
+    if (reads.length > 0) throw new Error(`lastword read /proc on the macOS path: ${JSON.stringify(reads)}`);
   }
 }
 

@@ -1,5 +1,6 @@
 import { toAgentId } from "../../protocol/ids.ts";
 import type { LaunchProfile } from "../launch-profile.ts";
+import { rolloutsSince } from "./rollouts.ts";
 
 export const profile: LaunchProfile = {
   // On its shared daemon a session would outlive the pane, and its hooks would carry another terminal's environment.
@@ -19,6 +20,7 @@ export const profile: LaunchProfile = {
   withHooks: null,
   resumesEmpty: true,
   signalsReady: false,
+  transcriptsSince: rolloutsSince,
   // The key is Ctrl+/.
   sideFocus: { screen: /› Ask a follow-up question *(\n.*){1,4}$/, key: "\x1f" },
   // Ctrl+C makes it die of SIGINT.

@@ -3,7 +3,7 @@ import { namesIn } from "../../base/files.ts";
 import { parseJson } from "../../base/json.ts";
 import { fields, text } from "../../base/loose.ts";
 import { toAgentId, toWireId } from "../../protocol/ids.ts";
-import { excerpt } from "../disk.ts";
+import { excerpt, modifiedAt } from "../disk.ts";
 import { userHome } from "../environment.ts";
 import type { Conversation, SubagentFile } from "../vendor.ts";
 
@@ -29,6 +29,10 @@ export function locateTranscript(conversation: Conversation, env: NodeJS.Process
 
 export function findRollout(home: string, id: string): string | null {
   return rolloutsOf(home, toAgentId(id)).at(-1) ?? null;
+}
+
+export function rolloutsSince(time: number, env: NodeJS.ProcessEnv): string[] {
+  return filesIn(join(configFolder(env), "sessions"), 3).filter((path) => modifiedAt(path) >= time);
 }
 
 export function latestTranscript({ id, transcriptPath }: Conversation): string | null {
@@ -63,9 +67,13 @@ function inOrder(paths: string[]): string[] {
 }
 
 function search(folder: string, thread: string, depth: number): string[] {
+  return filesIn(folder, depth, (name) => name.endsWith(`-${thread}.jsonl`) || name.includes(`-${thread}_`));
+}
+
+function filesIn(folder: string, depth: number, isWanted: (name: string) => boolean = () => true): string[] {
   return namesIn(folder).flatMap((name) => {
-    if (!name.endsWith(".jsonl")) return depth > 0 ? search(join(folder, name), thread, depth - 1) : [];
-    return name.endsWith(`-${thread}.jsonl`) || name.includes(`-${thread}_`) ? join(folder, name) : [];
+    if (!name.endsWith(".jsonl")) return depth > 0 ? filesIn(join(folder, name), depth - 1, isWanted) : [];
+    return isWanted(name) ? join(folder, name) : [];
   });
 }
 
