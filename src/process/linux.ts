@@ -1,6 +1,6 @@
 import { closeSync, openSync, readdirSync, readFileSync, readlinkSync, readSync } from "node:fs";
 import { hostname } from "node:os";
-import { attempt } from "../base/errors.ts";
+import { attempt, lookFor } from "../base/errors.ts";
 import { procPath } from "../base/platform.ts";
 import { isCertainlyAbsent, type Lookup, type ProcessRow, type ProcessTable } from "./table.ts";
 
@@ -38,7 +38,7 @@ function lookup(pid: number): Lookup {
   }
 }
 
-const readText = (path: string): string => attempt(() => readFileSync(path, "utf8"), "");
+const readText = (path: string): string => lookFor(() => readFileSync(path, "utf8"), "");
 
 export const linuxTable: ProcessTable = {
   isCheap: true,

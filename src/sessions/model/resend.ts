@@ -20,5 +20,7 @@ export function oweAgain(step: Step): void {
   const hasSummary = summary !== null && summaryRun === run.number;
   const drain = { until: drainTo(end.until ?? 0, true).until, final: end.cause !== "server" };
   owe(step, { kind: "end", end, drain, cue, post: true, hasSummary });
-  if (hasSummary) owe(step, { kind: "summary", content: summary, model: null, endedAt: end.endedAt });
+  // The record does not keep the model's name.
+  const model = step.session.isSummaryByModel ? "unknown" : null;
+  if (hasSummary) owe(step, { kind: "summary", content: summary, model, endedAt: end.endedAt });
 }

@@ -6,7 +6,7 @@ import { messageOf } from "../../../base/errors.ts";
 import type { Log } from "../../../base/log.ts";
 
 /** Reading blocks the server, so a larger file is read whole only by `doctor`. */
-const MAX_READ_BYTES = 16 * 1024 * 1024;
+const MAX_READ_BYTES = 4 * 1024 * 1024;
 
 const PROBLEMS: Partial<Record<DatabaseFault, string>> = {
   corrupt: "The server's database is damaged. Run `lastword doctor` on its machine, which says what to do.",
