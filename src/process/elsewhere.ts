@@ -17,7 +17,8 @@ const read = (pid: number, file: string): string =>
  * namespace holds every other, and `hidepid` hides other users' processes, the first among them.
  */
 function numberedInside(pid: number, then: Realm, here: Realm): ProcessRow[] | null {
-  if (here.namespace !== MACHINE_NAMESPACE || then.boot !== here.boot || !read(1, "status")) return null;
+  if (here.namespace !== MACHINE_NAMESPACE || then.boot !== here.boot || !read(1, "status").includes("NSpid:"))
+    return null;
   const innermost = new RegExp(`^NSpid:(\\t\\d+)+\\t${pid}$`, "m");
   return linuxTable.all().filter((row) => !row.zombie && innermost.test(read(row.pid, "status")));
 }

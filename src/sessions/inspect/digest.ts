@@ -1,6 +1,6 @@
 import type { Database } from "../../base/database.ts";
 import { digestOf } from "../../conversation/digest.ts";
-import type { Digest, Worktree } from "../../protocol/views.ts";
+import { type Digest, WATCHER_LOST, type Worktree } from "../../protocol/views.ts";
 import type { Session } from "../model/record.ts";
 import { activityOf } from "./activity.ts";
 import { readAll, resumedAt } from "./conversation.ts";
@@ -25,5 +25,6 @@ export function digestWith(session: Session, worktree: Worktree | null): Digest 
     isWorking: !isOver && activity !== "idle",
     hint: run.end?.lastTurn ? run.end.lastTurn.hint : hint,
     resumedAt: resumedAt(session),
+    isPresumed: run.end?.detail === WATCHER_LOST,
   });
 }

@@ -1,6 +1,6 @@
 import { closeSync, statSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
-import type { Identity } from "../../process/identity.ts";
+import { type Identity, isElsewhere } from "../../process/identity.ts";
 import { currentRealm } from "../../process/probe.ts";
 import { openTranscript } from "../../transcript/open.ts";
 import { sizeOf } from "../../transcript/scan.ts";
@@ -12,6 +12,8 @@ import { crossesThreshold } from "./threshold.ts";
 
 function isGone({ process, sessionLock }: Holder): boolean {
   if (hasExited(process)) return true;
+  // A container's paths are not ours.
+  if (isElsewhere(process, currentRealm())) return false;
   try {
     return sessionLock !== null && statSync(sessionLock, { throwIfNoEntry: false }) === undefined;
   } catch {

@@ -1,5 +1,6 @@
 import { type Identity, isFromEarlierBoot, isSameProcess } from "../../process/identity.ts";
 import type { Realm } from "../../process/table.ts";
+import { WATCHER_LOST } from "../../protocol/views.ts";
 import { noteDepartures } from "./departures.ts";
 import { endedByLastword, PARENT_EXITED, type ProposedEnd } from "./end.ts";
 import type { Holder, Run, Step } from "./record.ts";
@@ -51,7 +52,7 @@ export function leave(step: Step, leavers: Identity[], ending: ProposedEnd): voi
 }
 
 export function endOfGone(run: Run, { realm, container, lastAliveAt: at }: Evidence): ProposedEnd {
-  if (container === "silent") return endedByLastword("watcher_lost", at);
+  if (container === "silent") return endedByLastword(WATCHER_LOST, at);
   const cause = isFromEarlierBoot(run.realm, realm) ? "reboot" : "agent_gone";
   return { at, cause, reason: PARENT_EXITED, diedOf: container && "container_stopped" };
 }
