@@ -72,6 +72,8 @@ export interface FoundConversation extends Conversation {
   basis?: "held" | "guessed";
   /** Those that the agent runs beside it. */
   beside?: Conversation[];
+  /** Those that it has left and still has loaded. */
+  left?: Conversation[];
 }
 
 export interface SubagentFile {

@@ -14,7 +14,7 @@ import { type Evidence, holds } from "../sessions/model/holders.ts";
 import type { Session } from "../sessions/model/record.ts";
 import type { WatchEvent } from "../sessions/model/transition.ts";
 import { pendingOf } from "../sessions/store/outbox.ts";
-import { apply, getSession, liveSessions } from "../sessions/store/sessions.ts";
+import { apply, getSession, sessionsHeldBy } from "../sessions/store/sessions.ts";
 import { MAIN_STREAM, savedStream } from "../sessions/store/streams.ts";
 import { VENDORS } from "../vendors/index.ts";
 import type { VendorName } from "../vendors/names.ts";
@@ -40,7 +40,7 @@ export async function conversationOf(
   onWait: () => void,
 ): Promise<Conversation> {
   for (let looks = 0; poll(agent) !== "gone"; looks++) {
-    const recorded = liveSessions(db).find(({ run, loneSubagent }) => !loneSubagent && !run.end && holds(run, agent));
+    const recorded = sessionsHeldBy(db, agent)[0];
     const conversation = recorded ?? VENDORS[vendor].findConversation(agent.pid, process.env);
     if (conversation?.transcriptPath) return conversation;
     if (looks === 0) onWait();
@@ -52,8 +52,12 @@ export async function conversationOf(
   );
 }
 
-/** Puts a conversation on the record for `lastword watch`, and makes this process its watcher unless `rival` is. */
-export function adopt(db: Database, request: WatchRequest): { session: Session; rival: Identity | null } {
+/** Puts a conversation on the record for `lastword watch`, and by default makes this process its watcher unless `rival` is. */
+export function adopt(
+  db: Database,
+  request: WatchRequest,
+  enlist: typeof becomeWatcher = becomeWatcher,
+): { session: Session; rival: Identity | null } {
   const { vendor, parent, agentId, conversation } = request;
   const settings = loadSettings();
   const server = chooseServer(settings, process.env, request.serverUrl);
@@ -76,7 +80,7 @@ export function adopt(db: Database, request: WatchRequest): { session: Session; 
   return db.transaction(() => {
     const session = isRepeat ? getSession(db, id) : apply(db, id, event);
     if (!session) throw new Failure(`Session ${id} has just been removed. Try again.`, EXIT.tryLater);
-    return { session, rival: becomeWatcher(db, id) };
+    return { session, rival: enlist(db, id) };
   });
 }
 

@@ -18,7 +18,7 @@ import { RunMonitor } from "./run-monitor.ts";
 
 /** Waiting for the database blocks the poll, and the next turn tries again anyway. */
 const BUSY_TIMEOUT_MS = 200;
-const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
+export const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
 export type WatcherServices = DeliveryServices & SupervisorServices;
 

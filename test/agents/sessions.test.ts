@@ -27,6 +27,12 @@ async function ask(terminal, prompt: string) {
   await terminal.shows(new RegExp(`Mock reply to: .*${prompt}`));
 }
 
+async function clear(terminal, name: string, said: string) {
+  await terminal.enter("/clear");
+  await until(async () => !(await terminal.screen()).includes(said));
+  await terminal.shows(AGENTS[name].ready);
+}
+
 const toolIsRunning = (box) => until(() => box.processes().some(({ command }) => command.startsWith("sleep 300")));
 
 /** Gemini takes input before it has loaded the conversation, and files such a turn elsewhere. It notes when it has. */
@@ -80,9 +86,7 @@ describe.each(AGENT_NAMES)("%s", (name) => {
     const terminal = await openAgent(box, name);
     await ask(terminal, "first topic");
     await listed(box, { activity: "idle" });
-    await terminal.enter("/clear");
-    await until(async () => !(await terminal.screen()).includes("first topic"));
-    await terminal.shows(AGENTS[name].ready);
+    await clear(terminal, name, "first topic");
     await ask(terminal, "second topic");
     await until(async () => (await recorded(box)).map(({ status }) => status).join() === "ended,active");
     await listed(box, { activity: "idle" });
@@ -111,16 +115,25 @@ describe.each(AGENT_NAMES)("%s", (name) => {
     await expectWhole(box, session.session_id, transcriptOf(box, name, session.session_id));
   });
 
-  test("an agent that was running before lastword came is adopted by its PID", async ({ box, model: _ }) => {
+  test("an agent that was running before lastword came is adopted by its PID, and followed", async ({
+    box,
+    model: _,
+  }) => {
     const terminal = await openAgent(box, name);
     await ask(terminal, "before lastword");
     const watch = box.start(["watch", "--vendor", name, "--parent-pid", String(terminal.pid)]);
     await listed(box, { vendor: name, state: "running", activity: "idle", cwd: box.project });
+    await clear(terminal, name, "before lastword");
+    await ask(terminal, "after the clear");
+    await until(async () => (await recorded(box)).map(({ status }) => status).join() === "ended,active");
+    await listed(box, { activity: "idle" });
     await terminal.enter(AGENTS[name].quit);
 
     expect((await watch.exited).code).toBe(0);
-    const [session] = await settled(box);
-    expect([endsOf(session), session.summary]).toEqual([["parent_exited"], expect.stringContaining("before lastword")]);
+    expect((await settled(box)).map((session) => [endsOf(session), session.summary])).toEqual([
+      [["other"], expect.stringContaining("before lastword")],
+      [["parent_exited"], expect.stringContaining("after the clear")],
+    ]);
     await expectAllWhole(box);
   });
 });

@@ -123,6 +123,7 @@ describe.runIf(process.platform === "linux")("a running agent's conversation", (
       cwd: "/p",
       transcriptPath: files[0],
       basis: "held",
+      left: [],
       beside: [{ id: "5e", cwd: "/p", transcriptPath: files[2] }],
     });
   });

@@ -1,7 +1,9 @@
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { InvalidArgumentError } from "commander";
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure } from "../../base/errors.ts";
+import type { Log } from "../../base/log.ts";
 import { THRESHOLD } from "../../conversation/threshold.ts";
 import { takeInSpool } from "../../hooks/spool.ts";
 import type { Identity } from "../../process/identity.ts";
@@ -9,15 +11,17 @@ import { identify } from "../../process/probe.ts";
 import { toWireId } from "../../protocol/ids.ts";
 import { openLog } from "../../redaction/masked-log.ts";
 import { transcriptSize } from "../../sessions/inspect/evidence.ts";
+import { watcherOf } from "../../sessions/inspect/ownership.ts";
 import { receiptOf } from "../../sessions/inspect/receipt.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { getSession } from "../../sessions/store/sessions.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { DEFAULT_VENDOR, VENDOR_NAMES, type VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
-import { adopt, conversationOf } from "../../watcher/adopt.ts";
+import { adopt, conversationOf, type WatchRequest } from "../../watcher/adopt.ts";
 import type { ExitReason } from "../../watcher/exit-plan.ts";
-import { watchSession } from "../../watcher/watch-loop.ts";
+import { AgentFollower, isHeld } from "../../watcher/follow-agent.ts";
+import { SIGNALS, watchSession } from "../../watcher/watch-loop.ts";
 import { command, mainOf, vendorArgument } from "../command.ts";
 import { counted, serverName } from "../format.ts";
 import { WATCHER_SERVICES } from "../services/watcher.ts";
@@ -33,13 +37,19 @@ interface Options {
 }
 
 const MAX_PID = 2 ** 31 - 1;
+/** As long as a watcher may take after its agent's death. */
+const LATER_WATCHERS_MS = 9000;
 
 export const main = mainOf(
   command("watch")
     .argument("[session-id]", "the conversation's id", idArgument)
     .argument("[transcript]", "its transcript, which need not exist yet")
     .option("--vendor <name>", `the agent: ${VENDOR_NAMES.join(", ")}`, vendorArgument, DEFAULT_VENDOR)
-    .option("--parent-pid <pid>", "the agent's process; given alone, its session is looked up", pidArgument)
+    .option(
+      "--parent-pid <pid>",
+      "the agent's process; given alone, its sessions are looked up and followed",
+      pidArgument,
+    )
     .option("--cwd <dir>", "the session's folder (default: this one)")
     .option("--agent-id <id>", "the transcript is this subagent's, so no start or end is posted", idArgument)
     .option("--skip-title", "send no title")
@@ -58,14 +68,20 @@ async function watch(id: string | undefined, transcript: string | undefined, opt
   const db = openState();
   const conversation = await chooseConversation(db, id, transcript, parent, options);
   takeInSpool(db);
-  const { session, rival } = adopt(db, {
+  const request = {
     vendor: options.vendor,
     conversation,
     agentId: options.agentId ?? null,
     parent,
     serverUrl: options.serverUrl,
     sendsTitles: !options.skipTitle,
-  });
+  };
+  const followed = id === undefined && !options.agentId ? parent : null;
+  // The PID may be a wrapper's, which as a second holder would keep the run open after the agent's end hook.
+  const { session, rival } = adopt(
+    db,
+    followed && isHeld(db, conversation.id, followed) ? { ...request, parent: null } : request,
+  );
   if (rival) return say(`Session ${session.id} is already watched, by process ${rival.pid}.`);
 
   const log = openLog(session.id, say);
@@ -73,10 +89,28 @@ async function watch(id: string | undefined, transcript: string | undefined, opt
   log(
     `Watching ${session.vendor} session ${session.id} (${agent}): ${session.transcriptPath} goes to ${serverName(session.run.server)}.`,
   );
-  const reason = await watchSession(db, WATCHER_SERVICES, session, log);
-  log(describeExit(db, getSession(db, session.id) ?? session, reason));
+  const watched = watchSession(db, WATCHER_SERVICES, session, log).then((reason) =>
+    log(describeExit(db, getSession(db, session.id) ?? session, reason)),
+  );
+  await Promise.all([watched, followed && followAgent(db, request, followed, log)]);
   // An abandoned connection attempt could otherwise keep the process past its budget.
   process.exit();
+}
+
+/** Lasts as long as the agent, and until the watchers of its later conversations have finished. */
+async function followAgent(db: Database, request: WatchRequest, agent: Identity, log: Log): Promise<void> {
+  let isSignalled = false;
+  for (const signal of SIGNALS) process.on(signal, () => (isSignalled = true));
+  const shouldStop = (): boolean => isSignalled || !db.isInPlace();
+  const follower = new AgentFollower(db, request, agent, log);
+  await follower.follow(shouldStop);
+  const deadline = performance.now() + LATER_WATCHERS_MS;
+  for (const id of follower.followed) {
+    while (!shouldStop() && watcherOf(db, id) && performance.now() < deadline) await sleep(50);
+    const session = getSession(db, id);
+    if (session?.run.end) say(`${id}: ${describeExit(db, session, "ended")}`);
+    else if (session) say(`Session ${id} keeps its own watcher, which ends it when the agent exits.`);
+  }
 }
 
 async function chooseConversation(

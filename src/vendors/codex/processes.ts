@@ -47,7 +47,8 @@ export function findConversation(pid: number, env: NodeJS.ProcessEnv): FoundConv
     const beside = all.filter((conversation) => runsBeside(conversation));
     const path = newest(all.flatMap((one) => (!beside.includes(one) && one.transcriptPath) || []));
     const main = all.find(({ transcriptPath }) => transcriptPath === path);
-    if (main) return { ...main, basis: "held", beside };
+    const left = all.filter((one) => one !== main && !beside.includes(one));
+    if (main) return { ...main, basis: "held", beside, left };
   }
   const path = rolloutOnDaemon(family, env);
   const guess = path ? conversationIn(path) : null;
