@@ -41,6 +41,7 @@ const O_CLOEXEC = 0o2000000;
 
 /** Node marks only low inherited descriptors close-on-exec. An agent that reads a higher one would wait for our child. */
 function closeInheritedDescriptors(): void {
+  // On macOS, Node has the system close them all.
   if (PLATFORM !== "linux") return;
   for (const fd of readdirSync(procPath("self/fd")).map(Number)) {
     if (fd < FIRST_UNGUARDED_FD) continue;
