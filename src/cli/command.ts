@@ -11,7 +11,11 @@ export function command(name: CommandName): Command {
 export function withUsageErrors(definition: Command): Command {
   return definition
     .showHelpAfterError(`Run \`${definition.name()} --help\` for usage.`)
-    .configureOutput({ writeOut: (text) => print(text.trimEnd()), writeErr: (text) => say(text.trimEnd()) })
+    .configureOutput({
+      writeOut: (text) => print(text.trimEnd()),
+      writeErr: (text) => text.trimEnd().split("\n").forEach(say),
+      outputError: (text) => say(text.trimEnd()),
+    })
     .exitOverride((error) => {
       throw Object.assign(error, { exitCode: error.exitCode === 0 ? 0 : EXIT.usage });
     });

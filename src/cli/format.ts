@@ -31,7 +31,10 @@ export function compact(count: number): string {
 /** One word of a shell command, on one line. */
 export function quoted(word: string): string {
   if (/^[\w@%+=:,./-]+$/.test(word)) return word;
-  return `'${word.replaceAll("'", "'\\''").replaceAll("\n", "'$'\\n''")}'`;
+  const bytes = (char: string): string =>
+    [...Buffer.from(char)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("");
+  const escaped = (char: string): string => `'$'${char === "\n" ? "\\n" : bytes(char)}''`;
+  return `'${word.replaceAll("'", "'\\''").replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, escaped)}'`;
 }
 
 export function size(bytes: number): string {

@@ -4,11 +4,12 @@ import { VENDORS } from "../vendors/index.ts";
 import { VENDOR_NAMES } from "../vendors/names.ts";
 import type { Vendor } from "../vendors/vendor.ts";
 import { command, vendorArgument } from "./command.ts";
-import { print, say } from "./terminal.ts";
+import { printLines, say } from "./terminal.ts";
 
 export interface SetupOptions {
   vendor?: Vendor[];
   dryRun?: boolean;
+  atLogin?: boolean;
 }
 
 /** `install` and `uninstall` take the same options. */
@@ -22,15 +23,18 @@ export function setupCommand(name: "install" | "uninstall"): Command {
 }
 
 /** Prints a line for each vendor, and returns those that went well. One broken file does not hold up the others. */
-export function reportEach(vendors: Vendor[], step: (vendor: Vendor) => string): Vendor[] {
-  return vendors.filter((vendor) => {
-    try {
-      print(`${vendor.displayName}: ${step(vendor)}`);
-      return true;
-    } catch (error) {
-      say(`${vendor.displayName}: ${messageOf(error)}`);
-      process.exitCode = EXIT.failed;
-      return false;
-    }
-  });
+export function reportEach(vendors: Vendor[], step: (vendor: Vendor) => string | string[]): Vendor[] {
+  return vendors.filter((vendor) => reportStep(vendor.displayName, () => step(vendor)));
+}
+
+export function reportStep(label: string, step: () => string | string[]): boolean {
+  try {
+    const [first, ...rest] = [step()].flat();
+    if (first) printLines([`${label}: ${first}`, ...rest]);
+    return true;
+  } catch (error) {
+    say(`${label}: ${messageOf(error)}`);
+    process.exitCode = EXIT.failed;
+    return false;
+  }
 }

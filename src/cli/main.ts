@@ -1,8 +1,9 @@
 #!/usr/bin/env node
-import { errorCode, exitCodeOf, messageOf } from "../base/errors.ts";
+import { errorCode, exitCodeOf } from "../base/errors.ts";
+import { linesOf } from "../base/lines.ts";
 import { COMMANDS, INTERNAL_COMMANDS } from "./catalog.ts";
 import { loadCommand } from "./load.ts";
-import { printable } from "./terminal.ts";
+import { printableLine } from "./terminal.ts";
 
 async function dispatch(args: string[]): Promise<void> {
   const [name = "", ...rest] = args;
@@ -12,6 +13,7 @@ async function dispatch(args: string[]): Promise<void> {
 
 dispatch(process.argv.slice(2)).catch((error: unknown) => {
   // Commander has printed its own errors already.
-  if (!errorCode(error)?.startsWith("commander.")) process.stderr.write(`lastword: ${printable(messageOf(error))}\n`);
+  if (!errorCode(error)?.startsWith("commander."))
+    process.stderr.write(`lastword: ${linesOf(error).map(printableLine).join("\n")}\n`);
   process.exitCode = exitCodeOf(error);
 });

@@ -1,3 +1,4 @@
+import { requireWorkingHooks } from "../hooks/install/switched-off.ts";
 import { takeInSpool } from "../hooks/spool.ts";
 import { startRecoveryIfNeeded } from "../recovery/work.ts";
 import { openState } from "../sessions/store/state-db.ts";
@@ -16,6 +17,6 @@ export async function runRequest(
   if (needsTmux) await tmux.check();
   const db = openState();
   takeInSpool(db);
-  await work({ db, tmux, services: SUPERVISOR_SERVICES, say });
+  await work({ db, tmux, services: { ...SUPERVISOR_SERVICES, requireHooks: requireWorkingHooks }, say });
   startRecoveryIfNeeded(db, callerEnvironment());
 }

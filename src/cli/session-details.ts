@@ -4,6 +4,7 @@ import { counted, serverName, size } from "./format.ts";
 import { describeLoss, type ServerCopy } from "./server-copy.ts";
 import { isSummaryOfEarlierRun, resumeCommand } from "./session-story.ts";
 import { toJson, type View } from "./session-view.ts";
+import { printableLine } from "./terminal.ts";
 import { cellOf, wrapped } from "./width.ts";
 
 const LABEL_WIDTH = 12;
@@ -53,7 +54,10 @@ export function describeSession(view: View, width: number, copy: ServerCopy | nu
     ["Resume", [session.managed || status.state === "running" ? resumeCommand(session) : null]],
   ];
   return fields.flatMap(([label, lines]) => {
-    const text = lines.filter((line) => typeof line === "string").join("\n");
+    const hasScreen = label === "State" && session.managed?.crash?.cause !== "launch" && session.managed?.crash;
+    const text = lines
+      .flatMap((line) => (typeof line !== "string" ? [] : hasScreen ? line : printableLine(line)))
+      .join("\n");
     // A path is left whole, so that it can be copied.
     const room = label === "Folder" || label === "Transcript" ? Number.POSITIVE_INFINITY : width;
     return text ? wrapped(label.padEnd(LABEL_WIDTH), text, room) : [];

@@ -1,12 +1,22 @@
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters that a terminal would obey
-const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u202a-\u202e\u2066-\u2069]/g;
+const CONTROLS = /[\u0000-\u0008\u000b-\u001f\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
 
 /** Text that a terminal shows and does not obey. Newlines and tabs stay. */
 export function printable(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(CONTROLS, "\ufffd");
 }
 
-/** Data, for stdout. */
+/** The same on one line, so that no name can add a line of its own. */
+export function printableLine(text: string): string {
+  return printable(text).replaceAll("\n", " ");
+}
+
+/** For stdout, where the lines may hold names. */
+export function printLines(lines: string[]): void {
+  write(process.stdout, lines.map(printableLine).join("\n"));
+}
+
+/** Data, for stdout. Its newlines stay. */
 export function print(text: string): void {
   write(process.stdout, printable(text));
 }
@@ -17,9 +27,9 @@ export function printJson(value: unknown): void {
   write(process.stdout, JSON.stringify(value, null, 2).replace(CONTROLS, escaped));
 }
 
-/** A message, for stderr. */
+/** A message of one line, for stderr. */
 export function say(text: string): void {
-  write(process.stderr, printable(text));
+  write(process.stderr, printableLine(text));
 }
 
 function write(stream: NodeJS.WriteStream, text: string): void {

@@ -10,7 +10,7 @@ export interface SupervisorServices {
   /** Commits a hook that an agent owed and did not fire, and returns the ids of the records that it concerned. */
   takeMissedHook(db: Database, hook: Hook): string[];
   /** Fails, with the remedy, if an agent launched in `env` would fire no hooks. */
-  requireHooks(vendor: Vendor, env: NodeJS.ProcessEnv): void;
+  requireHooks(vendor: Vendor, env: NodeJS.ProcessEnv, folder: string, args: string[]): void;
   /** The hooks that a launch must add. Null if the agent's own settings have them. */
   missingHooks(vendor: Vendor, env: NodeJS.ProcessEnv): Record<string, unknown[]> | null;
   ensureWatcher(db: Database, sessionId: string, env: NodeJS.ProcessEnv): void;

@@ -48,7 +48,13 @@ export function planLaunch(session: Session, env: NodeJS.ProcessEnv): LaunchPlan
 }
 
 /** Fails, with the remedy, if this agent could not be launched and followed here. */
-export function checkLaunchable({ services }: Context, name: VendorName, folder: string, env: NodeJS.ProcessEnv): void {
+export function checkLaunchable(
+  { services }: Context,
+  name: VendorName,
+  folder: string,
+  env: NodeJS.ProcessEnv,
+  args: string[] = [],
+): void {
   const vendor = VENDORS[name];
   const { displayName } = vendor;
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
@@ -57,5 +63,5 @@ export function checkLaunchable({ services }: Context, name: VendorName, folder:
   if (!isOnPath(name, env)) throw new Failure(`\`${name}\` is not on PATH. Install ${displayName}, or add it to PATH.`);
   if (env.LASTWORD_SKIP === "1")
     throw new Failure("LASTWORD_SKIP=1 stops the hooks that a managed session needs. Unset it.");
-  services.requireHooks(vendor, env);
+  services.requireHooks(vendor, env, folder, args);
 }

@@ -41,8 +41,8 @@ export interface HookSetup {
   timeout: number;
   /** What the user must still do before installed hooks fire. */
   trustStep: string | null;
-  /** The setting in that file, as the user would write it, that switches all hooks off. Null if none does. */
-  disabledBy(settings: unknown): string | null;
+  /** What runs its hooks on Windows, if that is no POSIX shell. */
+  windowsShell: string | null;
 }
 
 export interface SummaryRun {

@@ -3,7 +3,7 @@ import { loadSettings, saveSetting, settingsPath } from "../../config/settings-f
 import { parseSetting, spellSetting } from "../../config/settings-text.ts";
 import type { Main } from "../catalog.ts";
 import { command, mainOf } from "../command.ts";
-import { print, printJson, say } from "../terminal.ts";
+import { printableLine, printJson, printLines, say } from "../terminal.ts";
 
 const OVERRIDES: Partial<Record<SettingName, string>> = {
   "server.url": "LASTWORD_URL",
@@ -13,7 +13,7 @@ const NAME_WIDTH = Math.max(...SETTING_NAMES.map((name) => name.length)) + 2;
 
 const config = command("config").addHelpText("after", () => {
   const rows = SETTING_NAMES.map((name) => `  ${name.padEnd(NAME_WIDTH)}${SETTINGS[name].expects}`);
-  return ["", `Settings, kept in ${settingsPath()}:`, ...rows].join("\n");
+  return ["", `Settings, kept in ${printableLine(settingsPath())}:`, ...rows].join("\n");
 });
 
 config
@@ -24,7 +24,7 @@ config
     const settings = withTokenHidden(loadSettings());
     if (json) printJson(settings);
     else
-      for (const name of SETTING_NAMES) print(name.padEnd(NAME_WIDTH) + (spellSetting(settings[name]) || "(not set)"));
+      printLines(SETTING_NAMES.map((name) => name.padEnd(NAME_WIDTH) + (spellSetting(settings[name]) || "(not set)")));
     SETTING_NAMES.forEach(noteOverride);
   });
 
@@ -36,7 +36,7 @@ config
     const name = settingName(text);
     const value = loadSettings()[name];
     if (json) printJson(value);
-    else print(spellSetting(value));
+    else printLines([spellSetting(value)]);
     noteOverride(name);
   });
 

@@ -5,7 +5,7 @@ import { command, mainOf } from "../command.ts";
 import { examine } from "../doctor/examine.ts";
 import type { Finding } from "../doctor/finding.ts";
 import { counted } from "../format.ts";
-import { print, printJson } from "../terminal.ts";
+import { printJson, printLines } from "../terminal.ts";
 
 const LEVEL_WIDTH = 9;
 const CHECK_WIDTH = 14;
@@ -19,16 +19,16 @@ export const main: Main = mainOf(
       const problems = findings.filter(({ level }) => level === "problem").length;
       if (json) printJson(findings);
       else
-        print(
-          [...findings.map(row), "", `Found ${problems > 0 ? counted(problems, "problem") : "no problems"}.`].join(
-            "\n",
-          ),
-        );
+        printLines([
+          ...findings.flatMap(row),
+          "",
+          `Found ${problems > 0 ? counted(problems, "problem") : "no problems"}.`,
+        ]);
       if (problems > 0) process.exitCode = EXIT.failed;
     }),
 );
 
-function row({ level, check, detail, remedy }: Finding): string {
-  const advice = remedy ? `\n${" ".repeat(LEVEL_WIDTH + CHECK_WIDTH)}${remedy}` : "";
-  return level.padEnd(LEVEL_WIDTH) + check.padEnd(CHECK_WIDTH) + detail + advice;
+function row({ level, check, detail, remedy }: Finding): string[] {
+  const advice = remedy ? [" ".repeat(LEVEL_WIDTH + CHECK_WIDTH) + remedy] : [];
+  return [level.padEnd(LEVEL_WIDTH) + check.padEnd(CHECK_WIDTH) + detail, ...advice];
 }

@@ -1,40 +1,57 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Failure } from "../../base/errors.ts";
+import { attempt, Failure } from "../../base/errors.ts";
 import { homeFolder } from "../../base/home.ts";
 import { BUILTIN, chooseServer, type Settings } from "../../config/settings.ts";
 import { loadSettings } from "../../config/settings-file.ts";
+import { installAtLogin, loginItem, loginStatus, writeLoginLauncher } from "../../hooks/install/at-login.ts";
 import { installHooks } from "../../hooks/install/install.ts";
 import { hookCommand } from "../../hooks/install/launcher.ts";
-import { hookStatus, hooksPath, isOnMachine } from "../../hooks/install/status.ts";
+import { hooksPath, isOnMachine } from "../../hooks/install/status.ts";
+import { switchedOffBy } from "../../hooks/install/switched-off.ts";
 import { entryScript } from "../../process/spawn.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import type { Main } from "../catalog.ts";
 import { mainOf } from "../command.ts";
-import { reportEach, type SetupOptions, setupCommand } from "../hook-setup.ts";
-import { print } from "../terminal.ts";
+import { reportEach, reportStep, type SetupOptions, setupCommand } from "../hook-setup.ts";
+import { printLines } from "../terminal.ts";
 
 export const main: Main = mainOf(
-  setupCommand("install").action(({ vendor: named, dryRun = false }: SetupOptions) => {
-    const settings = loadSettings();
-    const server = chooseServer(settings, process.env);
-    const installed = reportEach(named ?? agentsOnMachine(), (vendor) => {
-      const path = hooksPath(vendor, process.env);
-      if (!installHooks(vendor, dryRun)) return `hooks are already in ${path}`;
-      if (!dryRun) return `added hooks to ${path}`;
-      const events = vendor.hookSetup.events.join(", ");
-      return `would add hooks to ${path}\n  events:  ${events}\n  command: ${hookCommand(vendor)}`;
-    });
-    if (installed.length === 0) return;
-    const closing = dryRun
-      ? "This was a dry run: nothing was changed."
-      : "Agents that are running now may need a restart. `lastword doctor` checks the setup.";
-    print(
-      ["", ...disclosure(settings, server), "", ...installed.flatMap(stepsLeft), ...cloneWarning(), closing].join("\n"),
-    );
-  }),
+  setupCommand("install")
+    .option("--at-login", "also close a reboot's sessions at each login, through systemd or launchd")
+    .action(({ vendor: named, dryRun = false, atLogin }: SetupOptions) => {
+      const settings = loadSettings();
+      const server = chooseServer(settings, process.env);
+      if (atLogin) reportStep("At login", () => setUpLogin(dryRun));
+      else if (!dryRun && loginStatus() === "installed") writeLoginLauncher();
+      const installed = reportEach(named ?? agentsOnMachine(), (vendor) => {
+        const path = hooksPath(vendor, process.env);
+        if (!installHooks(vendor, dryRun)) return `hooks are already in ${path}`;
+        if (!dryRun) return `added hooks to ${path}`;
+        const events = vendor.hookSetup.events.join(", ");
+        return [`would add hooks to ${path}`, `  events:  ${events}`, `  command: ${hookCommand(vendor)}`];
+      });
+      if (installed.length === 0) return;
+      const closing = dryRun
+        ? "This was a dry run: nothing was changed."
+        : "Agents that are running now may need a restart. `lastword doctor` checks the setup.";
+      printLines([
+        "",
+        ...disclosure(settings, server),
+        "",
+        ...installed.flatMap(stepsLeft),
+        ...cloneWarning(),
+        closing,
+      ]);
+    }),
 );
+
+function setUpLogin(isDryRun: boolean): string {
+  const { path } = loginItem();
+  if (!installAtLogin(isDryRun)) return `${path} already runs recovery`;
+  return `${isDryRun ? "would add" : "added"} ${path}, which runs recovery from the next login on`;
+}
 
 function agentsOnMachine(): Vendor[] {
   const found = Object.values(VENDORS).filter((vendor) => isOnMachine(vendor, process.env));
@@ -64,8 +81,8 @@ function disclosure(settings: Settings, server: string): string[] {
 }
 
 function stepsLeft(vendor: Vendor): string[] {
-  const status = hookStatus(vendor, process.env);
-  if (status.kind === "disabled") return [`${vendor.displayName} runs no hooks until you remove ${status.setting}.`];
+  const off = switchedOffBy(vendor, process.env, attempt(process.cwd, "/"));
+  if (off) return [`${vendor.displayName} runs no hooks until you remove ${off.setting} from ${off.source}.`];
   return vendor.hookSetup.trustStep ? [vendor.hookSetup.trustStep] : [];
 }
 

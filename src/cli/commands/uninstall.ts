@@ -1,11 +1,12 @@
 import { homeFolder } from "../../base/home.ts";
+import { loginItem, uninstallAtLogin } from "../../hooks/install/at-login.ts";
 import { uninstallHooks } from "../../hooks/install/install.ts";
 import { hooksPath } from "../../hooks/install/status.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import type { Main } from "../catalog.ts";
 import { mainOf } from "../command.ts";
-import { reportEach, type SetupOptions, setupCommand } from "../hook-setup.ts";
-import { print } from "../terminal.ts";
+import { reportEach, reportStep, type SetupOptions, setupCommand } from "../hook-setup.ts";
+import { print, printLines } from "../terminal.ts";
 
 export const main: Main = mainOf(
   setupCommand("uninstall").action(({ vendor: named, dryRun = false }: SetupOptions) => {
@@ -16,7 +17,12 @@ export const main: Main = mainOf(
       hasRemoved = true;
       return `${dryRun ? "would remove" : "removed"} the hooks from ${path}`;
     });
+    if (!named)
+      reportStep("At login", () =>
+        uninstallAtLogin(dryRun) ? `${dryRun ? "would remove" : "removed"} ${loginItem().path}` : [],
+      );
     if (dryRun) print("\nThis was a dry run: nothing was changed.");
-    else if (hasRemoved) print(`\nSessions running now are followed to their end. Records stay in ${homeFolder()}`);
+    else if (hasRemoved)
+      printLines(["", `Sessions running now are followed to their end. Records stay in ${homeFolder()}`]);
   }),
 );

@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../base/errors.ts";
+import { failureInLines, quotedLines } from "../../base/lines.ts";
 import { runningBuiltin } from "../../client/builtin-address.ts";
 import type { Identity } from "../../process/identity.ts";
 import { identify, probe, processTable } from "../../process/probe.ts";
@@ -64,7 +65,7 @@ export class Stage {
       if (value) return value;
     }
     const said = this.actors.map(({ output }) => output).join("");
-    throw new Failure(`The demo gave up waiting for ${what}. Its processes said:\n${said}`);
+    throw failureInLines([`The demo gave up waiting for ${what}. Its processes said:`, ...quotedLines(said)]);
   }
 
   /** Ends what was started here, directly or not, and deletes the home. `sessionId` is how a detached generator is known. */

@@ -8,6 +8,7 @@ import { checkLease } from "../../config/terms.ts";
 import { checkBacklog } from "./backlog.ts";
 import { type Finding, finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
+import { checkLogin } from "./login.ts";
 import { checkServer } from "./server.ts";
 import { checkHome, checkMissed, checkServerFile, checkState } from "./storage.ts";
 
@@ -26,6 +27,7 @@ export async function examine(): Promise<Finding[]> {
     ...(server ? await checkServer(server) : [finding("server", "skipped", "the settings name none that is valid")]),
     ...(state.level === "ok" ? checkBacklog(db) : [finding("backlog", "skipped", "state.db cannot be read")]),
     ...checkMissed(db),
+    checkLogin(),
     checkTmux(),
   ];
 }

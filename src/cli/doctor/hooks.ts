@@ -1,8 +1,10 @@
 import { existsSync } from "node:fs";
 import type { Database } from "../../base/database.ts";
+import { attempt } from "../../base/errors.ts";
 import { logFiles } from "../../base/log.ts";
 import { launcherPath, readPins } from "../../hooks/install/launcher.ts";
 import { hookStatus, hooksPath, isOnMachine } from "../../hooks/install/status.ts";
+import { switchedOffBy } from "../../hooks/install/switched-off.ts";
 import { isOnPath } from "../../process/path.ts";
 import { lastHookAt } from "../../sessions/store/facts.ts";
 import { VENDORS } from "../../vendors/index.ts";
@@ -13,7 +15,7 @@ import { type Finding, finding } from "./finding.ts";
 /** A finding for each agent, and one for the launcher if any hook calls it. */
 export function checkHooks(db: Database | null): Finding[] {
   const vendors = Object.values(VENDORS);
-  const isInUse = vendors.some((vendor) => /installed|incomplete|disabled/.test(hookStatus(vendor, process.env).kind));
+  const isInUse = vendors.some((vendor) => /installed|incomplete/.test(hookStatus(vendor, process.env).kind));
   const agents = vendors.map((vendor) => checkAgent(vendor, db && lastHookAt(db, vendor.name), isInUse));
   return isInUse ? [...agents, checkLauncher()] : agents;
 }
@@ -36,9 +38,15 @@ function checkAgent(vendor: Vendor, lastHook: number | null, areOthersInstalled:
       const remedy = `${install} to move them here, or set LASTWORD_HOME to the other.`;
       return finding(check, "problem", `they belong to another LASTWORD_HOME: ${status.command}`, remedy);
     }
-    case "disabled":
-      return finding(check, "problem", "installed, but switched off", `Remove ${status.setting} from ${path}.`);
     case "installed": {
+      const off = switchedOffBy(vendor, process.env, attempt(process.cwd, "/"));
+      if (off)
+        return finding(
+          check,
+          "problem",
+          `installed, but switched off by ${off.setting}`,
+          `Remove ${off.setting} from ${off.source}.`,
+        );
       if (lastHook !== null) return finding(check, "ok", `installed, last hook seen ${age(Date.now() - lastHook)} ago`);
       const firstUse = `Prompt a new ${vendor.displayName} session in a folder that it trusts. If this stays, see ${logFiles("hooks")[1]}.`;
       return finding(check, "warning", "installed, never fired", vendor.hookSetup.trustStep ?? firstUse);

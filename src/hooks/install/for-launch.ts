@@ -5,16 +5,11 @@ import { LAUNCH_PROFILES } from "../../vendors/launch-profiles.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import type { HookGroup } from "./launcher.ts";
 import { hooksFor, writeLauncher } from "./launcher.ts";
-import { hookStatus, hooksPath } from "./status.ts";
+import { hookStatus } from "./status.ts";
 
 export function requireHooks(vendor: Vendor, env: NodeJS.ProcessEnv): void {
   const { name, displayName } = vendor;
   const status = hookStatus(vendor, env);
-  if (status.kind === "disabled") {
-    throw new Failure(
-      `${displayName} runs no hooks, which a managed session needs. Remove ${status.setting} from ${hooksPath(vendor, env)}.`,
-    );
-  }
   if (status.kind === "installed" || LAUNCH_PROFILES[name].withHooks) return;
   const remedy = [`Run \`lastword install --vendor ${name}\` first.`, vendor.hookSetup.trustStep ?? ""].join(" ");
   throw new Failure(

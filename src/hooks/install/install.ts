@@ -1,6 +1,7 @@
 import { rmdirSync, rmSync } from "node:fs";
 import { attempt, Failure, messageOf } from "../../base/errors.ts";
 import { treeOf } from "../../base/json-edit.ts";
+import { PLATFORM } from "../../base/platform.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
 import { missingFolders, readAgentFile, writeAgentFile } from "./agent-file.ts";
 import { ownHooks, withHooks, withoutHooks } from "./hook-edits.ts";
@@ -10,6 +11,13 @@ import { hooksPath } from "./status.ts";
 
 /** Adds the vendor's hooks. False if they were all there already. */
 export function installHooks(vendor: Vendor, isDryRun: boolean): boolean {
+  const { windowsShell } = vendor.hookSetup;
+  if (PLATFORM === "win32" && windowsShell) {
+    throw new Failure(
+      `On Windows it runs hooks in ${windowsShell}, where lastword's hook command cannot work, so none was added. ` +
+        "Run the agent and lastword inside WSL.",
+    );
+  }
   return editing(vendor, (path) => {
     const file = readAgentFile(path);
     const addedRoot = treeOf(file.source) ? "" : `${/[^\n]$/.test(file.source) ? "\n" : ""}{}\n`;

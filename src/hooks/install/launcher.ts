@@ -41,8 +41,17 @@ export function hooksFor(vendor: Vendor, command: string): Record<string, HookGr
 
 /** Points the launcher at this Node and this lastword, and returns the vendor's hook command. */
 export function writeLauncher(vendor: Vendor): string {
-  const path = launcherPath();
-  const script = launcherScript(homeFolder(), { node: process.execPath, entry: entryScript() });
+  const script = startScript({
+    purpose: "Agents' hooks start",
+    first: 'exec >/dev/null 2>&1\n[ "$LASTWORD_SKIP" = 1 ] && exit 0\n',
+    args: 'hook "$@"',
+    otherwise: "exit 0",
+  });
+  writeScript(launcherPath(), script);
+  return hookCommand(vendor);
+}
+
+export function writeScript(path: string, script: string): void {
   if (runnableScript(path) !== script) {
     ensureFolder("bin");
     try {
@@ -51,29 +60,37 @@ export function writeLauncher(vendor: Vendor): string {
       throw new Failure(`Cannot write ${path}: ${messageOf(error)}. Set LASTWORD_HOME to a folder you can write to.`);
     }
   }
-  return hookCommand(vendor);
 }
 
 /** Null if the launcher is missing, cannot be run or is not ours. */
-export function readPins(): Pins | null {
-  const pins = /^# pins: (.*)$/m.exec(runnableScript(launcherPath()))?.[1];
+export function readPins(path: string = launcherPath()): Pins | null {
+  const pins = /^# pins: (.*)$/m.exec(runnableScript(path))?.[1];
   return attempt(() => JSON.parse(pins ?? "null") as Pins | null, null);
 }
 
-/** Every hook runs this, so it uses only the shell's built-in commands. */
-function launcherScript(home: string, pins: Pins): string {
+interface ScriptParts {
+  purpose: string;
+  first?: string;
+  variables?: NodeJS.ProcessEnv;
+  args: string;
+  /** For when no lastword can be found. */
+  otherwise: string;
+}
+
+/** Starts this Node and this lastword, or else those on PATH. Every hook runs it, so it uses only the shell's built-in commands. */
+export function startScript({ purpose, first = "", variables, args, otherwise }: ScriptParts): string {
+  const pins: Pins = { node: process.execPath, entry: entryScript() };
+  const exports = Object.entries({ ...variables, LASTWORD_HOME: homeFolder() });
   return `#!/bin/sh
-# Agents' hooks start lastword through this file. \`lastword install\` rewrites it.
+# ${purpose} lastword through this file. \`lastword install\` rewrites it.
 # pins: ${JSON.stringify(pins)}
-exec >/dev/null 2>&1
-[ "$LASTWORD_SKIP" = 1 ] && exit 0
-export LASTWORD_HOME=${quoted(home)}
+${first}${exports.map(([name, value]) => `export ${name}=${quoted(value ?? "")}`).join("\n")}
 lastword_node=${quoted(pins.node)}
 lastword_entry=${quoted(pins.entry)}
 [ -x "$lastword_node" ] || lastword_node=node
-[ -f "$lastword_entry" ] && command -v "$lastword_node" && exec "$lastword_node" "$lastword_entry" hook "$@"
-command -v lastword && exec lastword hook "$@"
-exit 0
+[ -f "$lastword_entry" ] && command -v "$lastword_node" && exec "$lastword_node" "$lastword_entry" ${args}
+command -v lastword && exec lastword ${args}
+${otherwise}
 `;
 }
 

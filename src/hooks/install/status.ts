@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { getNodeValue } from "jsonc-parser";
 import { messageOf } from "../../base/errors.ts";
 import { treeOf } from "../../base/json-edit.ts";
 import { isOnPath } from "../../process/path.ts";
@@ -14,7 +13,6 @@ export type HookStatus =
   | { kind: "incomplete"; missing: string[] }
   /** They run the launcher of another LASTWORD_HOME. */
   | { kind: "elsewhere"; command: string }
-  | { kind: "disabled"; setting: string }
   | { kind: "unreadable"; cause: string };
 
 export function hooksPath(vendor: Vendor, env: NodeJS.ProcessEnv): string {
@@ -30,9 +28,7 @@ export function hookStatus(vendor: Vendor, env: NodeJS.ProcessEnv): HookStatus {
     const stray = hooks.find(({ command }) => command.value !== hookCommand(vendor, env));
     if (stray) return { kind: "elsewhere", command: String(stray.command.value) };
     const missing = vendor.hookSetup.events.filter((event) => !hooks.some((hook) => hook.event === event));
-    if (missing.length > 0) return { kind: "incomplete", missing };
-    const setting = vendor.hookSetup.disabledBy(getNodeValue(settings));
-    return setting ? { kind: "disabled", setting } : { kind: "installed" };
+    return missing.length > 0 ? { kind: "incomplete", missing } : { kind: "installed" };
   } catch (error) {
     return { kind: "unreadable", cause: messageOf(error) };
   }

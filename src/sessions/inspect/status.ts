@@ -31,7 +31,10 @@ const END_SENTENCES: Record<EndCause, (end: End) => string> = {
   reboot: () => "The machine went down while the agent was running.",
   idle: () => "It had no process to watch and stayed silent for too long. Its next hook reopens it.",
   server: ({ reason }) => `The server ended it (${reason}).`,
-  lastword: ({ detail }) => `lastword ended the run: ${detail}.`,
+  lastword: ({ detail }) =>
+    detail === "watcher_lost"
+      ? "Its end was not seen, and rests on silence alone. Its next hook reopens it."
+      : `lastword ended the run: ${detail}.`,
 };
 
 export function statusOf(db: Database, session: Session): Status {

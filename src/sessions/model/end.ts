@@ -40,3 +40,8 @@ export const PARENT_EXITED = "parent_exited";
 export function endedByLastword(detail: string, at: number): ProposedEnd {
   return { at, cause: "lastword", reason: "other", detail };
 }
+
+/** Whether it rests on silence alone, so that a sign of life undoes it. */
+export function isPresumed({ cause, detail }: End): boolean {
+  return cause === "idle" || detail === "watcher_lost";
+}

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../../base/errors.ts";
+import { failureInLines } from "../../base/lines.ts";
 import { destinationOf, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import { liveSessions, managedByKey } from "../../sessions/store/sessions.ts";
 import { intend, supervise } from "../records.ts";
@@ -22,7 +23,7 @@ export async function hibernateAll(context: RequestContext): Promise<void> {
   if (sessions.length === 0) return context.say("No managed session is running.");
   const outcomes = await Promise.all(sessions.map((session) => putToSleep(context, session)));
   const refusals = outcomes.filter((refusal) => refusal !== null);
-  if (refusals.length === sessions.length) throw new Failure(refusals.join("\n"));
+  if (refusals.length === sessions.length) throw failureInLines(refusals);
   for (const refusal of refusals) context.say(refusal);
 }
 

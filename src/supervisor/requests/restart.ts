@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../base/database.ts";
 import { EXIT, exitCodeOf, Failure, messageOf } from "../../base/errors.ts";
+import { failureInLines, linesOf } from "../../base/lines.ts";
 import { destinationOf, isManaged, labelOf } from "../../sessions/model/managed/session.ts";
 import type { Session } from "../../sessions/model/record.ts";
 import { listedSessions } from "../../sessions/store/sessions.ts";
@@ -49,27 +50,46 @@ export async function restartAll(context: RequestContext): Promise<void> {
   await reportEach(context, keys, failures);
 }
 
+export interface RestorePlan {
+  /** Those without an obstacle are revived. */
+  entries: { session: Session; obstacle: unknown }[];
+  doubtful: Session[];
+}
+
 /** The most recently active come first. Those that do not fit keep their mark for the next `restore`. */
-export async function restore(context: RequestContext): Promise<void> {
-  const { db } = context;
-  const failures: unknown[] = [];
-  const keys = db.transaction(() => {
-    const sessions = revivable(context, interruptedSessions(db), failures);
-    const room = Math.max(0, freeSlots(db));
-    for (const left of sessions.slice(room)) {
+export function planRestore(context: Context): RestorePlan {
+  const { sessions, doubtful } = interruptedSessions(context.db);
+  let room = freeSlots(context.db);
+  const entries = sessions.map((session) => {
+    const failures: unknown[] = [];
+    if (revivable(context, [session], failures).length > 0 && room-- <= 0) {
       failures.push(
-        new Full(`${labelOf(left)} does not fit in the limit of ${sessionLimit()}, and waits for the next restore.`),
+        new Full(`${labelOf(session)} does not fit in the limit of ${sessionLimit()}, and waits for the next restore.`),
       );
     }
-    return sessions.slice(0, room).map((session) => revive(db, session));
+    return { session, obstacle: failures[0] };
   });
-  if (keys.length + failures.length === 0) context.say("No session was interrupted by a reboot.");
-  await reportEach(context, keys, failures);
+  return { entries, doubtful };
+}
+
+/** `announce` gets the plan once it is committed, and before its agents are waited for. */
+export async function restore(context: RequestContext, announce: (plan: RestorePlan) => void): Promise<void> {
+  const { db } = context;
+  const { plan, keys } = db.transaction(() => {
+    const plan = planRestore(context);
+    return { plan, keys: plan.entries.filter(({ obstacle }) => !obstacle).map(({ session }) => revive(db, session)) };
+  });
+  announce(plan);
+  await reportEach(
+    context,
+    keys,
+    plan.entries.flatMap(({ obstacle }) => obstacle ?? []),
+  );
 }
 
 export function checkRevivable(context: Context, session: Session, env: NodeJS.ProcessEnv = callerEnvironment()): void {
   planLaunch(session, env);
-  checkLaunchable(context, session.vendor, folderOf(session), env);
+  checkLaunchable(context, session.vendor, folderOf(session), env, session.managed?.args);
 }
 
 function revivable(context: Context, sessions: Session[], failures: unknown[]): Session[] {
@@ -116,5 +136,5 @@ async function reportEach(context: RequestContext, keys: string[], failures: unk
   }
   if (failures.length === 0) return;
   const canWait = failures.every((failure) => exitCodeOf(failure) === EXIT.tryLater);
-  throw new Failure(failures.map(messageOf).join("\n"), canWait ? EXIT.tryLater : EXIT.failed);
+  throw failureInLines(failures.flatMap(linesOf), canWait ? EXIT.tryLater : EXIT.failed);
 }

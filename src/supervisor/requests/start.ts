@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure } from "../../base/errors.ts";
+import { failureInLines, quotedLines } from "../../base/lines.ts";
 import { destinationOf, labelOf, type ManagedSession } from "../../sessions/model/managed/session.ts";
 import { lastHookAt } from "../../sessions/store/facts.ts";
 import { listedSessions } from "../../sessions/store/sessions.ts";
@@ -39,7 +40,7 @@ export function admit(context: RequestContext, { vendor, args, name, ephemeral, 
   const inbox = prompt === null ? [] : [newMessage(prompt)];
   const env = callerEnvironment();
   const folder = process.cwd();
-  checkLaunchable(context, vendor, folder, env);
+  checkLaunchable(context, vendor, folder, env, args);
   const key = randomUUID().replaceAll("-", "");
   return withRoom(context, () => {
     const namesake = namesakeOf(db, name);
@@ -81,7 +82,7 @@ export async function started(context: Context, key: string, watchesStart: boole
   if (!session) throw new Failure("Another agent has opened the conversation, so it is an observed session now.");
   const label = labelOf(session);
   const { crash } = session.managed;
-  if (crash) throw new Failure(`${label} crashed (${crash.note}).${crash.detail && `\n${crash.detail}`}`);
+  if (crash) throw failureInLines([`${label} crashed (${crash.note}).`, ...quotedLines(crash.detail)]);
   if (isSettled(session)) return session;
   throw new Failure(`${label} is still ${destinationOf(session)}. \`lastword logs ${label}\` says why.`, EXIT.tryLater);
 }

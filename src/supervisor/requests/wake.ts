@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { isatty } from "node:tty";
 import { Failure } from "../../base/errors.ts";
+import { failureInLines, quotedLines } from "../../base/lines.ts";
 import { ownIdentity } from "../../process/probe.ts";
 import type { Caller } from "../../sessions/model/managed/record.ts";
 import { LAUNCH_VARIABLE } from "../../sessions/model/managed/record.ts";
@@ -58,10 +59,10 @@ export async function attach(context: RequestContext, text: string): Promise<voi
     if (process.env[LAUNCH_VARIABLE]?.startsWith(`${key}:`))
       throw new Failure("This terminal is inside that session already.");
     if (!hasTerminal()) {
-      const screen = crash?.detail ? `\nIt crashed (${crash.note}):\n${crash.detail}` : "";
-      throw new Failure(
-        `\`attach\` needs a terminal. From a script, use \`lastword send\` and \`lastword show\`.${screen}`,
-      );
+      throw failureInLines([
+        "`attach` needs a terminal. From a script, use `lastword send` and `lastword show`.",
+        ...(crash?.detail ? [`It crashed (${crash.note}):`, ...quotedLines(crash.detail)] : []),
+      ]);
     }
     const hasCrashed = destinationOf(session) === "crashed";
     intend(db, session, {
@@ -100,7 +101,7 @@ async function showPane(context: RequestContext, key: string): Promise<boolean> 
   if (session?.state !== "running" && session?.state !== "crashed") return false;
   const pane = new LaunchPane(tmux, session.managed);
   if (session.managed.crash && (await pane.countPanes()) === 0) {
-    say(session.managed.crash.detail);
+    for (const line of quotedLines(session.managed.crash.detail)) say(line);
     return false;
   }
   const [status] = await once(tmux.attach(tmuxNameOf(session.managed)), "exit");

@@ -1,4 +1,3 @@
-import { fields } from "../../base/loose.ts";
 import { parseHookPayload } from "../hook-payload.ts";
 import type { Vendor } from "../vendor.ts";
 import { format } from "./format.ts";
@@ -28,7 +27,7 @@ export const claude: Vendor = {
     events: Object.keys(HOOKS),
     timeout: 10,
     trustStep: null,
-    disabledBy: (settings) => (fields(settings).disableAllHooks === true ? '"disableAllHooks": true' : null),
+    windowsShell: null,
   },
   summaryRun,
 };

@@ -32,7 +32,7 @@ export const codex: Vendor = {
     timeout: 3,
     trustStep:
       "Codex skips hooks until you trust them: start `codex` and accept lastword's hooks in its review dialog.",
-    disabledBy: () => null,
+    windowsShell: "cmd",
   },
   summaryRun,
 };

@@ -1,4 +1,3 @@
-import { fields } from "../../base/loose.ts";
 import {
   endOf,
   type HookReaders,
@@ -36,8 +35,7 @@ export const gemini: Vendor = {
     events: Object.keys(HOOKS),
     timeout: 10_000,
     trustStep: null,
-    disabledBy: (settings) =>
-      fields(fields(settings).hooksConfig).enabled === false ? '"hooksConfig": {"enabled": false}' : null,
+    windowsShell: "PowerShell",
   },
   summaryRun,
 };
