@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../base/errors.ts";
 import { homePath } from "../base/home.ts";
-import { isLocked } from "../base/lock.ts";
 import { identify, poll } from "../process/probe.ts";
 import { spawnDetached } from "../process/spawn.ts";
-import { type BuiltinAddress, runningBuiltin } from "./builtin-address.ts";
+import { type BuiltinAddress, runningBuiltin, wasBuiltinElsewhere } from "./builtin-address.ts";
 
 const START_TIMEOUT_MS = 8000;
 /** Of several servers started at once, all but one exit. This is how long the one may lag behind the others. */
@@ -24,9 +23,9 @@ export async function ensureBuiltin(signal?: AbortSignal): Promise<BuiltinAddres
     if (address) return address;
     if (poll(server) === "gone") deadline = Math.min(deadline, performance.now() + RIVAL_GRACE_MS);
   }
-  if (server && poll(server) === "gone" && isLocked("server")) {
+  if (server && poll(server) === "gone" && wasBuiltinElsewhere()) {
     throw new Failure(
-      "This home's built-in server runs on a loopback that cannot be reached from here, as from a container with a network " +
+      "This home's built-in server seems to run on a loopback that cannot be reached from here, as from a container with a network " +
         "of its own. What is owed is kept for a lastword beside it. To record at once, set LASTWORD_URL to a server.",
     );
   }

@@ -2,15 +2,18 @@
 const TAKES_V8_FLAGS = Number.parseInt(process.versions.node, 10) <= 24;
 const NO_WASM_OPTIMISER = "--liftoff-only";
 
-/** A watcher waits far more than it computes: a small young generation, one helper thread, and fewer compilers. */
+/**
+ * A watcher waits far more than it computes: a small young generation, one helper thread, fewer compilers,
+ * and no bytecode kept of what ran only at its start.
+ */
 export const WATCHER_NODE_FLAGS = [
   "--max-semi-space-size=1",
   "--v8-pool-size=1",
-  ...(TAKES_V8_FLAGS ? [NO_WASM_OPTIMISER, "--no-sparkplug"] : []),
+  ...(TAKES_V8_FLAGS ? [NO_WASM_OPTIMISER, "--no-sparkplug", "--bytecode-old-age=1"] : []),
 ];
 
 /** One arena, and large blocks handed straight back: glibc would otherwise keep 2 MB of what starting up has freed. */
-export const WATCHER_MALLOC = { MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "131072" };
+export const WATCHER_MALLOC = { MALLOC_ARENA_MAX: "1", MALLOC_MMAP_THRESHOLD_: "32768" };
 
 /** For a watcher to call as it starts, so that what it starts in turn is not tuned like it. */
 export function forgetWatcherTuning(): void {
