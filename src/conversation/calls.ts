@@ -18,7 +18,9 @@ const answered = (callId: string): string => `>${callId}`;
 export function beginCall(state: Conversation, entry: ToolCall): boolean {
   const { callId, name, subject, input, changes, todo, asks, delegates, polls, key } = entry;
   const id = shortId(callId);
-  if (key && (state.calls.some((call) => call.id === id) || seenAs(state, answered(id)))) return false;
+  const known = key && state.calls.find((call) => call.id === id);
+  if (known) known.asks = asks;
+  if (known || (key && seenAs(state, answered(id)))) return false;
   const call: Call = {
     id,
     name: label(name),

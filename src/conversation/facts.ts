@@ -1,6 +1,7 @@
 import type { Fact } from "../vendors/format.ts";
 import { addFiles, endTask, maskedChanges, noteStarted, noteSubagent } from "./calls.ts";
 import { maskedExcerpt } from "./excerpt.ts";
+import { LazyGist } from "./gist.ts";
 import { takeTitle } from "./own-titles.ts";
 import { type Step, undo } from "./step.ts";
 import { rewoundTurn } from "./turns.ts";
@@ -22,6 +23,12 @@ export function takeFact(step: Step, fact: Fact): void {
       const changes = addFiles(state, maskedChanges(fact.changes));
       // A call that names its files reports them itself, with its result.
       if (!state.calls.some((call) => call.changes)) step.changes.push(...changes);
+      break;
+    }
+    case "answer": {
+      const { text, ending } = state.turns.at(-1) ?? {};
+      if (text && (ending ?? "finished") === "finished" && !text.said && !text.saidFirst)
+        text.said = new LazyGist(fact.text);
       break;
     }
     case "subagent_started":

@@ -101,9 +101,11 @@ function takeEntry(step: Step, entry: Entry, start: TurnStart): boolean {
     case "reply":
       takeReply(step, entry.text);
       return true;
-    case "tool_call":
-      if (beginCall(state, entry)) modelGoesOn(step, "call");
+    case "tool_call": {
+      const text = beginCall(state, entry) && modelGoesOn(step, "call").text;
+      if (text && !entry.todo) text.saidChars = undefined;
       return true;
+    }
     case "tool_result": {
       const changes = finishCall(state, entry);
       if (changes) state.answeredAt = at;

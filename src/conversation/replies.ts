@@ -8,6 +8,9 @@ import { type Step, undo } from "./step.ts";
 import { abandonedTurn, beginTurn, endTurn, reopenTurn } from "./turns.ts";
 
 const MAX_CAUSE_CHARS = 300;
+const MAX_SIGN_OFF_CHARS = 200;
+/** Agents quote the body of an API's error as it came. */
+const ERROR_BODY = /\{.{0,300}?"message": ?"((?:[^"\\]|\\.){1,300})".*\}/s;
 
 export function takeReply(step: Step, reply: string): void {
   const { state, at } = step;
@@ -15,7 +18,9 @@ export function takeReply(step: Step, reply: string): void {
   const turn = before ? { ...before, text: before.text && { ...before.text } } : null;
   const isOfCommand = state.command !== null;
   const { text } = modelGoesOn(step, "reply");
-  if (text) text.said = new LazyGist(reply);
+  // Models often answer, tick off their plan, and then add a word such as "Done."
+  if (text && reply.length < Math.min(text.saidChars ?? 0, MAX_SIGN_OFF_CHARS)) text.saidFirst ||= text.said;
+  if (text) Object.assign(text, { said: new LazyGist(reply), saidChars: reply.length });
   if (!isOfCommand) state.beforeReply = { at, length: reply.trim().length, mark: markOf(reply), turn };
 }
 
@@ -45,7 +50,8 @@ export function noteFailure(state: Conversation, ending: "interrupted" | "failed
   const hasJustEnded =
     state.beforeReply?.at === state.phaseAt || (turn?.ending === "cut_off" && state.phase === "closed");
   if (turn && ending === "interrupted" && hasJustEnded) turn.ending = null;
-  endTurn(state, ending, ending === "failed" ? maskedExcerpt(cause, MAX_CAUSE_CHARS) : undefined);
+  const said = ending === "failed" ? maskedExcerpt(cause, 4 * MAX_CAUSE_CHARS).replace(ERROR_BODY, "$1") : undefined;
+  endTurn(state, ending, said && maskedExcerpt(said, MAX_CAUSE_CHARS));
 }
 
 /** Codex records the summary as a reply first. It is known by its text, or by being all that came of work with no prompt. */

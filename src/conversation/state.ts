@@ -5,7 +5,7 @@ import type { LazyGist } from "./gist.ts";
 import type { Title } from "./title.ts";
 
 /** Raised whenever the same lines would be read differently. Saved states are then dropped, and stored sessions read again. */
-export const READER_VERSION = 1;
+export const READER_VERSION = 2;
 
 /** Where a line is: its number on a server, and the offset of its end in a file. -1 is before any line. */
 export type Position = number;
@@ -109,8 +109,10 @@ export interface TurnText {
   prompt: string;
   /** The gist of its last reply. */
   said: string | LazyGist;
-  /** Its answer, where it then went on without a prompt. */
+  /** Its answer, where it then went on without a prompt or added a shorter word. */
   saidFirst?: string | LazyGist;
+  /** The length of its last reply, while no work has followed that. */
+  saidChars?: number;
   /** The error that it failed with. */
   cause?: string;
   /** The call that it was stopped in. */

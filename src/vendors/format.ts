@@ -127,6 +127,8 @@ export type Fact =
   /** Any permission has been given. */
   | { kind: "call_started"; callId: string; name: string; subject: string }
   | { kind: "subagent_started"; id: string; callId: string }
+  /** A copy of the turn's last reply, which counts only where that has no record. */
+  | { kind: "answer"; text: string }
   | { kind: "forked"; from: string }
   /** `id` is a background task's, a subagent's, or that of the call which began it. Null if it is not said which. */
   | { kind: "task_ended"; id: string | null }

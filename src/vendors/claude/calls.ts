@@ -34,9 +34,18 @@ export function startOf({ toolUseId, name, input }: Fields): Fact {
   return { kind: "call_started", callId: text(toolUseId), name: text(name), subject: subjectOf(fields(input)) };
 }
 
-function subjectOf({ command, file_path, notebook_path, url, pattern, description, questions }: Fields): string {
+function subjectOf({ command, file_path, notebook_path, url, pattern, description, questions, plan }: Fields): string {
   const question = Array.isArray(questions) ? fields(questions[0]).question : undefined;
-  return text(command ?? file_path ?? notebook_path ?? url ?? pattern ?? question ?? description);
+  return text(
+    command ??
+      file_path ??
+      notebook_path ??
+      url ??
+      pattern ??
+      question ??
+      description ??
+      /[^#\s].*/.exec(text(plan))?.[0],
+  );
 }
 
 function todoOf(name: string, input: Fields): TodoChange | undefined {
@@ -70,7 +79,7 @@ function resultOf(block: Fields, details: Fields): ToolResult {
     kind: "tool_result",
     callId: text(block.tool_use_id),
     text: said,
-    isError: block.is_error === true,
+    isError: block.is_error === true || said.startsWith("<tool_use_error>"),
     agentId,
     task: details.isAsync === true ? agentId : text(details.backgroundTaskId) || undefined,
     todoId: text(fields(details.task).id) || /^Task #(\w+) created/.exec(said)?.[1],

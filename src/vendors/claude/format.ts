@@ -19,6 +19,9 @@ import { ofAttachment, ofQueue, ofUser } from "./messages.ts";
 /** These may lack the session id that marks a record as Claude Code's, or hold a copy of a message. */
 const BOOKKEEPING = /^(mode|permission-mode|last-prompt|cost-state|atis-latch|progress|file-history-.*|api-request.*)$/;
 
+/** After a reply that was cut short or refused, Claude Code either goes on or reports an error. */
+const GOES_ON = /^(tool_use|pause_turn|max_tokens|model_context_window_exceeded|refusal)$/;
+
 export const format: Format = {
   name: "claude",
   displayName: "Claude Code",
@@ -81,7 +84,7 @@ function ofAssistant(record: Fields): Reading {
     .filter((block) => block.type === "tool_use");
   // Each block of a message is a record. Those written while it still streams have a null stop reason.
   const isStreaming = message.stop_reason === null && record.isAbortedMidStream !== true;
-  const goesOn = calls.length > 0 || isStreaming || /^(tool_use|pause_turn)$/.test(text(message.stop_reason));
+  const goesOn = calls.length > 0 || isStreaming || GOES_ON.test(text(message.stop_reason));
   // A branch begins with a copy of another session's records, whose tokens are that session's.
   const usage = message.usage && !record.forkedFrom ? [usageOf(message)] : [];
   return conversation(goesOn ? "open" : "closed", [...replyOf(said), ...calls.map(callOf)], usage);

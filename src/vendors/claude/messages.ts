@@ -24,6 +24,8 @@ export function ofUser(record: Fields): Reading {
   const origin = fields(record.origin).kind;
   const isHuman = origin === "human" || (origin === undefined && record.promptSource === "sdk");
   const relayed = !isHuman && RELAYED.exec(said)?.[1];
+  // A fork is told where it came from, and does not answer that.
+  if (relayed && said.includes("<fork-source>")) return bookkeeping([], contextOf("fork source", said));
   const isUnnamed = relayed === "task-notification" && !said.includes("-id>");
   if (relayed)
     return conversation(
@@ -31,6 +33,9 @@ export function ofUser(record: Fields): Reading {
       contextOf(relayed, said.replace(PLUMBING, "")),
       isUnnamed ? [{ kind: "task_ended", id: null }] : endsIn(said),
     );
+  // A hook that refuses the end of a turn makes the model go on.
+  if (!isHuman && said.startsWith("Stop hook feedback:")) return conversation("open");
+  if (/^\/compact(\s|$)/.test(said)) return bookkeeping();
   if (record.isMeta === true || (!isHuman && UNTAGGED.test(said))) return bookkeeping();
   if (record.isCompactSummary === true) return conversation(null);
   if (origin !== undefined && !isHuman) return conversation("open", contextOf(text(origin) || "context", said));

@@ -9,9 +9,10 @@ import { commandResultIn, readScript, withoutEscapes } from "./script.ts";
 
 const EXIT_CODE = /^(?:Process exited with code|Exit code:) (-?\d+)/m;
 const STILL_RUNNING = /^(?:Process running with session|Script running with cell) ID (\w+)/m;
+const RUNS_PATCH = /(^|[&;|(]|-l?c ["']?) *apply_patch\s/m;
 /** What Codex itself says in place of a result. It has no flag for that. */
 const REFUSAL =
-  /^(?:error|execution error|invalid|unsupported|unknown|failed|aborted|[\w -]{0,40}\b(?:failed|rejected|denied|declined|aborted|blocked|not allowed))\b/i;
+  /^(?:error|execution error|invalid|unsupported|unknown|could not|cannot|unable|[\w -]{0,40}\b(?:failed|aborted|blocked)|[^\n{]{0,100}\b(?:rejected|denied|declined|not allowed))\b/i;
 
 export function callOf(item: Fields): Entry[] {
   const input = spelledOut(item.arguments ?? item.input ?? item.action);
@@ -19,7 +20,9 @@ export function callOf(item: Fields): Entry[] {
   const name = script?.tool ?? (text(item.name) || text(item.type));
   const args = script?.args ?? (input.startsWith("{") ? fields(parseJson(input)) : {});
   const command = commandIn(args);
-  const isPatch = name === "apply_patch" || input.includes("apply_patch");
+  // A command may only mention a patch, as one does that writes documentation.
+  const isPatch =
+    name === "apply_patch" || (command && !script ? RUNS_PATCH.test(command) : input.includes("apply_patch"));
   const patched = isPatch ? patchedFiles((!script && (command || text(args.input))) || input, text(args.workdir)) : [];
   const call: ToolCall = {
     kind: "tool_call",

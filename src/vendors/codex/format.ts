@@ -86,12 +86,16 @@ function ofEvent(event: Fields): Reading {
     case "turn_started":
       return conversation("started");
     case "turn_aborted":
-      return interrupted();
+      return /^(interrupted|replaced|review_ended|)$/.test(text(event.reason))
+        ? interrupted()
+        : failed(`Codex stopped the turn: ${event.reason}`);
     case "task_complete":
     case "turn_complete":
       return event.error
         ? failed(text(fields(event.error).message) || spelledOut(event.error))
-        : conversation("closed");
+        : conversation("closed", [], answerIn(event.last_agent_message));
+    case "agent_message":
+      return bookkeeping(event.phase === "commentary" ? [] : answerIn(event.message));
     case "error":
       return conversation(null, [{ kind: "notice", text: text(event.message) || "Error", ending: "failed" }]);
     case "thread_goal_updated":
@@ -126,6 +130,15 @@ function ofCompleted(item: Fields): Reading {
   return bookkeeping(id && item.kind === "completed" ? [{ kind: "task_ended", id }] : []);
 }
 
+function answerIn(message: unknown): Fact[] {
+  return text(message).trim() ? [{ kind: "answer", text: withoutCitations(text(message)) }] : [];
+}
+
+/** Codex takes these out before it shows a reply. */
+function withoutCitations(reply: string): string {
+  return reply.split(/\s*<oai-mem-citation>/, 1)[0] ?? "";
+}
+
 function ofGoal(objective: string): Reading {
   return objective.trim() ? conversation(null, [{ kind: "prompt", text: objective, form: "goal" }]) : bookkeeping();
 }
@@ -135,7 +148,9 @@ function ofItem(item: Fields): Reading {
   const type = text(item.type);
   if (type === "message" && item.role === "user") return ofUserItem(item);
   if (type === "message")
-    return item.role === "assistant" ? conversation("answered", replyOf(textOf(item.content))) : bookkeeping();
+    return item.role === "assistant"
+      ? conversation("answered", replyOf(withoutCitations(textOf(item.content))))
+      : bookkeeping();
   if (type === "agent_message") return bookkeeping([], contextOf("agent message", textOf(item.content)));
   if (type.endsWith("_call")) return conversation("open", callOf(item));
   if (type.endsWith("_output")) return ofOutput(item);
@@ -144,7 +159,8 @@ function ofItem(item: Fields): Reading {
 
 /** It is written again when nothing has been spent, with the same running total. */
 function ofTokenCount({ total_token_usage: total, last_token_usage: last }: Fields): Reading {
-  return bookkeeping(last ? [usageOf(last, total ? spelledOut(total) : "", "", true)] : []);
+  if (!last) return bookkeeping(total ? [usageOf(total, "total", "", true)] : []);
+  return bookkeeping([usageOf(last, total ? spelledOut(total) : "", "", true)]);
 }
 
 /** Codex's input includes what was cached, and its output the reasoning. */

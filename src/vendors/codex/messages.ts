@@ -9,7 +9,7 @@ import { inside, whatWasSaid } from "../typed.ts";
 
 /** Standing instructions and the like, which are sent with every conversation and say nothing about this one. */
 const STANDING =
-  /^\s*(# AGENTS\.md( instructions|\[|\n)|Warning: (apply_patch|The maximum number)|<(environment_context|user_instructions|turn_aborted|skill|INSTRUCTIONS)\b|<\/?image\b[^<>]*>\s*$)/;
+  /^\s*(# AGENTS\.md( instructions|\[|\n)|Side conversation boundary\.\n|Warning: (apply_patch|The maximum number)|<(environment_context|user_instructions|turn_aborted|skill|INSTRUCTIONS)\b|<\/?image\b[^<>]*>\s*$)/;
 /** An editor puts open files, selections and attachments under headings of their own, and the request last. */
 const REQUEST_HEADING = /^#+ My request(?: for Codex)?:[ \t]*\r?\n?/m;
 
@@ -28,8 +28,12 @@ export function ofUserItem(item: Fields): Reading {
   }
   const parts = typeof item.content === "string" ? [item.content] : list(item.content);
   const entries = entriesOf(parts.filter(isNotStanding), false, "copy");
-  if (entries.some(({ kind }) => kind === "prompt")) return conversation("open", entries);
-  return bookkeeping(endsIn(said), entries);
+  const context = entries.filter(({ kind }) => kind !== "prompt");
+  // Newer versions say where each part came from.
+  const kinds = list(fields(item.internal_chat_message_metadata_passthrough).content_item_kinds);
+  const mayBeUsers = kinds.length === 0 || kinds.some((kind) => text(kind).startsWith("user."));
+  if (mayBeUsers && context.length < entries.length) return conversation("open", entries);
+  return bookkeeping(endsIn(said), context);
 }
 
 const isNotStanding = (part: unknown): boolean => !STANDING.test(text(part) || text(fields(part).text));

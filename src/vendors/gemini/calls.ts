@@ -25,7 +25,7 @@ export function callsIn(calls: Fields[]): Entry[] {
   });
 }
 
-function callOf({ id, name, args }: Fields): ToolCall {
+function callOf({ id, name, args, status }: Fields): ToolCall {
   const { command, file_path, pattern, prompt, todos, questions } = fields(args);
   const how = name === "write_file" ? "write" : name === "replace" ? "edit" : undefined;
   return {
@@ -36,7 +36,7 @@ function callOf({ id, name, args }: Fields): ToolCall {
     subject: text(command ?? file_path ?? pattern ?? prompt ?? fields(list(questions)[0]).question),
     changes: changeOf(file_path, how),
     todo: name === "write_todos" ? planOf(todos, "description") : undefined,
-    asks: name === "ask_user",
+    asks: name === "ask_user" || status === "awaiting_approval",
     delegates: /_agent$|^(generalist|codebase_investigator)$/.test(text(name)),
     key: text(id) || undefined,
   };

@@ -20,6 +20,8 @@ import { callsIn, isEscaped, responsesIn } from "./calls.ts";
 const SHELL = /^I ran the following shell command:\s*```\w*\r?\n([\s\S]*?)\r?\n```/;
 const EDITOR = /^Here is (a summary of changes in )?the user's editor context/;
 const SNAPSHOT = /^\s*<scratchpad>|^\W*<state_snapshot>|<\/state_snapshot>\W*$/;
+const HALTED =
+  /\b(halted|(response|execution) (stopped|truncated|blocked)|maximum number of turns|exceed the .{0,20}context window)/i;
 const REPLAY_IS_OVER: Fact = { kind: "replay", isOver: true };
 
 export const format: Format = {
@@ -62,9 +64,10 @@ function meaningOf(record: Fields): Reading {
     case "error":
       return failed(said);
     case "info":
-      if (said.startsWith("Request cancelled")) return interrupted();
-      // An empty one follows a compaction, which can come in the middle of a turn.
-      return { ...bookkeeping([REPLAY_IS_OVER]), turn: said ? "closed" : null };
+      if (/^(Request|User) cancelled/.test(said)) return interrupted();
+      if (HALTED.test(said)) return failed(said);
+      // Any other can come in the middle of a turn, such as news of an update. An empty one follows a compaction.
+      return bookkeeping([REPLAY_IS_OVER]);
     case "warning":
       return bookkeeping();
     default:
