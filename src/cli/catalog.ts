@@ -16,6 +16,7 @@ export const COMMANDS = {
   restart: "Revive a session in the same conversation",
   restore: "Revive the sessions that a reboot interrupted",
   rm: "Take a session off the list",
+  reap: "End the processes that ended sessions left running",
   hibernate: "Stop a quiet agent to free its memory",
   hold: "Keep a managed session from hibernating, or let it again",
   config: "List, get or set settings",

@@ -8,19 +8,21 @@ import type { Session } from "../sessions/model/record.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import { endInWords } from "./end-words.ts";
 import { ago, compact, quoted, underHome } from "./format.ts";
+import { leftoverLines } from "./leftover-words.ts";
 import type { View } from "./session-view.ts";
 import { cutTo, widthOf, wrapped } from "./width.ts";
 
 const MAX_ASKED_CHARS = 600;
 /** Below this width a turn's outcome goes under its prompt, and not beside it. */
 const SIDE_BY_SIDE_WIDTH = 100;
+const STILL_RUNNING = "Still running: ";
 
 /** `width` is infinite where the output is not a terminal. */
 export function tellStory(view: View, digest: Digest, width: number): string[] {
   const labelled = (label: string, text: string): string[] => wrapped(`${label}: `, text, width);
-  const { session } = view;
+  const { session, leftovers } = view;
   const paragraphs = [
-    [...heading(view, digest, width), ...wrapped("", standing(view, digest.ending), width)],
+    [...heading(view, digest, width), ...wrapped("", standing(view, digest.ending) + terminalNote(view), width)],
     [
       ...(digest.turns.length > 0
         ? labelled("Asked", shortened(oneLine(digest.asked ?? NO_PROMPT), MAX_ASKED_CHARS))
@@ -31,12 +33,18 @@ export function tellStory(view: View, digest: Digest, width: number): string[] {
     [...factsOf(digest), ...tokensOf(digest)].flatMap(([label, text]) =>
       labelled(label === "Files changed" ? "Changed" : label, text),
     ),
+    leftovers.length > 0
+      ? wrapped(STILL_RUNNING, leftoverLines(leftovers, width - STILL_RUNNING.length).join("\n"), width)
+      : [],
     // The free summary would only repeat all this.
     session.summary && (digest.turns.length === 0 || !session.summary.startsWith("Asked: ") || session.isSummaryByModel)
       ? wrapped(`${isSummaryOfEarlierRun(session) ? "Summary of an earlier run" : "Summary"}: `, session.summary, width)
       : [],
-    // It is never wrapped, so that it can be copied.
-    session.crossed || session.managed ? [`Continue: ${nextStep(view)}`] : [],
+    // These are never wrapped, so that they can be copied.
+    [
+      ...(leftovers.length > 0 ? [`Clean up: lastword reap ${session.id}`] : []),
+      ...(session.crossed || session.managed ? [`Continue: ${nextStep(view)}`] : []),
+    ],
   ];
   return paragraphs.filter((lines) => lines.length > 0).flatMap((lines) => [...lines, ""]);
 }
@@ -78,6 +86,10 @@ function standing({ session, status }: View, ending: Ending | null): string {
   return `${opening}, ${clause}${call ? `: ${call}` : "."}`;
 }
 
+function terminalNote({ status }: View): string {
+  return status.isTerminalGone ? `\nIts terminal is gone, but the agent runs on as process ${status.pid}.` : "";
+}
+
 function turnLines(turns: Digest["turns"], width: number): string[] {
   const digits = String(turns.at(-1)?.number ?? 0).length;
   const prompts = turns.map(({ prompt }) => oneLine(prompt) || NO_PROMPT);
@@ -106,8 +118,10 @@ function nextStep({ session, status }: View): string {
     const needsRestart = status.state === "crashed" || status.state === "lost";
     return `lastword ${needsRestart ? "restart" : "attach"} ${quoted(session.name ?? session.id)}`;
   }
+  const resume = `cd ${quoted(session.cwd)} && ${resumeCommand(session)}`;
+  if (status.isTerminalGone) return `end process ${status.pid}, then ${resume}`;
   if (status.state === "running") return `in its own terminal${status.pid === null ? "" : ` (process ${status.pid})`}`;
-  return `cd ${quoted(session.cwd)} && ${resumeCommand(session)}`;
+  return resume;
 }
 
 /** Ids hold nothing that a shell would read as more than a word. */

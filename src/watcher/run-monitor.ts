@@ -10,6 +10,7 @@ import type { Session } from "../sessions/model/record.ts";
 import { apply, refreshSession } from "../sessions/store/sessions.ts";
 import { DeathSigns } from "./death-signs.ts";
 import { decide } from "./decide.ts";
+import { DescendantTracker } from "./descendant-tracker.ts";
 import { LiveStatusTracker } from "./live-status.ts";
 import { type Displaced, goOnWithoutHome } from "./lost-home.ts";
 import { Observer } from "./observer.ts";
@@ -43,6 +44,7 @@ export class RunMonitor {
   private readonly log: Log;
   private readonly wake: Wakers;
   private readonly observer: Observer;
+  private readonly descendants: DescendantTracker;
   private readonly scanner: TranscriptScanner;
   private readonly transcripts = new TranscriptWatches(() => this.noteChange());
   private readonly deathSigns = new DeathSigns();
@@ -61,6 +63,7 @@ export class RunMonitor {
     this.log = log;
     this.wake = wake;
     this.observer = new Observer(db);
+    this.descendants = new DescendantTracker(db, this);
     this.scanner = new TranscriptScanner(db, log);
     this.live = new LiveStatusTracker(db, wake.delivery);
   }
@@ -125,6 +128,7 @@ export class RunMonitor {
 
   close(): void {
     this.transcripts.close();
+    this.descendants.close();
     if (this.readTimer) clearTimeout(this.readTimer);
   }
 
@@ -169,6 +173,7 @@ export class RunMonitor {
     this.isRefreshDue = true;
     this.observer.noteChange();
     this.live.noteChange();
+    this.descendants.noteChange();
     if (this.session.run.announced) this.wake.delivery();
     else this.wake.loop();
     this.readTimer ??= setTimeout(() => {

@@ -1,6 +1,7 @@
 import { basename } from "node:path";
 import type { Database } from "../../base/database.ts";
 import { startRecoveryIfNeeded } from "../../recovery/work.ts";
+import { findLeftovers, measured } from "../../sessions/inspect/leftovers.ts";
 import { missedSessions } from "../../sessions/inspect/missed.ts";
 import { withReceipts } from "../../sessions/inspect/receipt.ts";
 import type { Session } from "../../sessions/model/record.ts";
@@ -10,6 +11,7 @@ import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
 import { endInBrief } from "../end-words.ts";
 import { age, counted, size, underHome } from "../format.ts";
+import { leftoversInBrief, sessionsOf } from "../leftover-words.ts";
 import { deliveryProblem, toJson, type View, viewsOf } from "../session-view.ts";
 import { type Column, renderTable } from "../table.ts";
 import { print, printJson, say } from "../terminal.ts";
@@ -39,8 +41,15 @@ export const main = mainOf(
     .option("--json", "print an array for programs")
     .action(async ({ all, json }: { all?: boolean; json?: boolean }) => {
       const db = openState();
+      const leftovers = await measured(findLeftovers(db));
       const read = all || json ? listedSessions(db) : currentSessions(db, MAX_ENDED_SHOWN);
-      const views = await viewsOf(db, read.filter(({ managed }) => all || !managed?.draft).sort(mostRelevantFirst));
+      // However old, a session that has left something running is shown.
+      read.push(...sessionsOf(leftovers).filter(({ id, listed }) => listed && !read.some((other) => other.id === id)));
+      const views = await viewsOf(
+        db,
+        read.filter(({ managed }) => all || !managed?.draft).sort(mostRelevantFirst),
+        leftovers,
+      );
       if (json) printJson(views.map(toJson));
       else {
         const ids = listedIds(db);
@@ -48,6 +57,7 @@ export const main = mainOf(
         if (ids.length > read.length)
           say(`${counted(ids.length - read.length, "older session")} not shown: use --all.`);
         printProblems(db);
+        if (leftovers.length > 0) print(`\n${leftoversInBrief(leftovers)}: see \`lastword reap\`.`);
       }
       startRecoveryIfNeeded(db);
     }),
@@ -84,12 +94,16 @@ function printProblems(db: Database): void {
     );
 }
 
-function row({ session, status, receipt, usage }: View, id: string, isRoomy: boolean): string[] {
+function row({ session, status, receipt, usage, leftovers }: View, id: string, isRoomy: boolean): string[] {
   const delivery = receipt.failure?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
   const end = status.state === "ended" && session.run.end;
-  const notes = [!end && status.note, delivery, receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap")].filter(
-    Boolean,
-  );
+  const left = leftovers.length > 0 && counted(leftovers.length, "leftover");
+  const notes = [
+    !end && status.note,
+    left,
+    delivery,
+    receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap"),
+  ].filter(Boolean);
   const isSelfEvident = !isRoomy && status.activity !== "unknown";
   const live = status.activity && (isSelfEvident ? status.activity : `running, ${status.activity}`);
   const state = end ? endInBrief(end) : (live ?? status.state);

@@ -8,6 +8,7 @@ import { checkLease } from "../../config/terms.ts";
 import { checkBacklog } from "./backlog.ts";
 import { type Finding, finding } from "./finding.ts";
 import { checkHooks } from "./hooks.ts";
+import { checkLeftovers } from "./leftovers.ts";
 import { checkLogin } from "./login.ts";
 import { checkServer } from "./server.ts";
 import { checkHome, checkMissed, checkServerFile, checkState } from "./storage.ts";
@@ -28,6 +29,7 @@ export async function examine(): Promise<Finding[]> {
     ...(state.level === "ok" ? checkBacklog(db) : [finding("backlog", "skipped", "state.db cannot be read")]),
     ...checkMissed(db),
     checkLogin(),
+    ...(state.level === "ok" ? [await checkLeftovers(db)] : []),
     checkTmux(),
   ];
 }

@@ -7,9 +7,9 @@ import { worktreeAround } from "./git.ts";
 
 const MAX_CANDIDATES_SHOWN = 5;
 
-/** The listed session that a user means by a name, an id with or without dashes, the start of an id, or `last`. */
-export function resolveSession(db: Database, text: string): Session {
-  const matches = matching(listedSessions(db), text);
+/** The listed session that a user means by a name, an id with or without dashes, the start of an id, or `last`. `others` count as listed. */
+export function resolveSession(db: Database, text: string, others: Session[] = []): Session {
+  const matches = matching([...listedSessions(db), ...others.filter(({ listed }) => !listed)], text);
   const [only] = matches;
   if (!only) throw new Failure(`No session matches "${text}". \`lastword ls --all\` lists them.`);
   if (matches.length === 1) return only;

@@ -2,6 +2,7 @@ import type { Database } from "../../base/database.ts";
 import { messageOf } from "../../base/errors.ts";
 import { isElsewhere } from "../../process/identity.ts";
 import { currentRealm, poll } from "../../process/probe.ts";
+import { hasLostTerminal } from "../../process/terminal.ts";
 import type { Activity } from "../../vendors/vendor.ts";
 import type { End, EndCause } from "../model/end.ts";
 import type { Session, State } from "../model/record.ts";
@@ -19,6 +20,8 @@ export interface Status {
   watcherPid: number | null;
   /** It runs with no process to watch. */
   unmonitored: boolean;
+  /** The agent lives, and the terminal that it had has closed. */
+  isTerminalGone: boolean;
   /** A few words for the state column, such as an exit status. */
   note: string | null;
   /** Sentences that say how the state and the activity are known. */
@@ -46,6 +49,7 @@ export function statusOf(db: Database, session: Session): Status {
     pid: null,
     watcherPid: watcher && !isElsewhere(watcher, currentRealm()) ? watcher.pid : null,
     unmonitored: false,
+    isTerminalGone: false,
     note: state === "ended" && run.end ? (run.end.detail ?? run.end.reason) : null,
     evidence: run.end ? [END_SENTENCES[run.end.cause](run.end)] : [],
   };
@@ -55,6 +59,9 @@ export function statusOf(db: Database, session: Session): Status {
     return { ...status, state: "lost", evidence: ["The agent is gone, and nothing has closed its run yet."] };
   }
   if (isRunElsewhere(run)) return elsewhere(session, status);
+  // With a second holder in a terminal, the conversation can still be reached.
+  const isTerminalGone = run.holders.length > 0 && run.holders.every(hasLostTerminal);
+  if (isTerminalGone) status.evidence.push("Its terminal has closed, and it has run on without one.");
   const holders = run.holders
     .filter(({ process }) => !isElsewhere(process, currentRealm()))
     .map(({ process }) => ({ pid: process.pid, liveness: poll(process) }));
@@ -71,7 +78,8 @@ export function statusOf(db: Database, session: Session): Status {
     activity,
     pid: holder?.pid ?? null,
     unmonitored: !holder,
-    note: holder ? null : "unmonitored",
+    isTerminalGone,
+    note: !holder ? "unmonitored" : isTerminalGone ? "no terminal" : null,
     evidence: [...status.evidence, process, `It is ${activity} because ${because}.`],
   };
 }

@@ -1,5 +1,6 @@
 import type { Database } from "../../base/database.ts";
 import type { Fields } from "../../base/loose.ts";
+import type { Identity } from "../../process/identity.ts";
 import type { Worktree } from "../../protocol/views.ts";
 import type { VendorName } from "../../vendors/names.ts";
 
@@ -12,7 +13,17 @@ export interface Facts {
   [takesLease: `takes lease:${string}`]: boolean;
   /** By session: what git said when its latest run had ended. */
   [worktree: `worktree:${string}`]: { run: number; worktree: Worktree | null };
+  /** By session, then the agent's PID and start. */
+  [descendants: `descendants:${string}`]: Sighting;
   "model summaries": { day: string; count: number };
+}
+
+/** The processes that have been seen below an agent, and were alive at the last look. */
+export interface Sighting {
+  sessionId: string;
+  agent: Identity;
+  /** Start tokens by PID, in the agent's realm. */
+  seen: Record<number, string>;
 }
 
 export function getFact<Name extends keyof Facts>(db: Database, name: Name): Facts[Name] | null {

@@ -17,6 +17,7 @@ export function pruneDelisted(db: Database, now: number = Date.now()): void {
     for (const { id } of rows) {
       forgetDeliveries(db, id);
       for (const table of ["watchers", "claims"]) db.run(`DELETE FROM ${table} WHERE session_id = ?`, id);
+      db.run("DELETE FROM facts WHERE name GLOB ?", `descendants:${id}:*`);
       db.run("DELETE FROM sessions WHERE id = ?", id);
     }
     return rows.map(({ id }) => id);

@@ -11,7 +11,7 @@ import { familyOf, neighboursOf } from "../running.ts";
 import type { AgentProcess, Conversation, FoundConversation, HookReport } from "../vendor.ts";
 import { configFolder, findRollout, homeOf } from "./rollouts.ts";
 
-const MARKS: Marks = { name: /^codex(-(x86_64|aarch64)-.*)?$/, npmPackage: "@openai/codex" };
+export const MARKS: Marks = { name: /^codex(-(x86_64|aarch64)-.*)?$/, npmPackage: "@openai/codex" };
 const LOCKS = "thread-writer-locks";
 const TAKES_VALUE = /^(-[cmpsaCi]|--(config|model|profile|sandbox|ask-for-approval|cd|image|enable|disable|add-dir))$/;
 
@@ -20,7 +20,7 @@ function subcommandOf({ commandLine }: Ancestor): string {
   return args.find((word, index) => !word.startsWith("-") && !TAKES_VALUE.test(args[index - 1] ?? "")) ?? "";
 }
 
-const isDaemon = (process: Ancestor): boolean => subcommandOf(process) === "app-server";
+export const isDaemon = (process: Ancestor): boolean => subcommandOf(process) === "app-server";
 
 export function findAgent(
   hook: HookReport,

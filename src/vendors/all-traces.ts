@@ -1,0 +1,7 @@
+import { traces as claude } from "./claude/traces.ts";
+import { traces as codex } from "./codex/traces.ts";
+import { traces as gemini } from "./gemini/traces.ts";
+import type { VendorName } from "./names.ts";
+import type { Traces } from "./traces.ts";
+
+export const TRACES: Record<VendorName, Traces> = { claude, codex, gemini };

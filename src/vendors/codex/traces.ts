@@ -1,0 +1,11 @@
+import { isAgent } from "../ancestry.ts";
+import type { Traces } from "../traces.ts";
+import { isDaemon, MARKS } from "./processes.ts";
+
+/** Its MCP servers are told nothing. */
+export const traces: Traces = {
+  sessionVariable: "CODEX_THREAD_ID",
+  namesSubagents: true,
+  isAgent: (process) => isAgent(process, MARKS),
+  isDaemon: (process) => isAgent(process, MARKS) && isDaemon(process),
+};

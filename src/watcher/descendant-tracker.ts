@@ -1,0 +1,64 @@
+import type { Database } from "../base/database.ts";
+import { attempt } from "../base/errors.ts";
+import { listsChildren, withDescendants } from "../process/descendants.ts";
+import { poll } from "../process/probe.ts";
+import type { Session } from "../sessions/model/record.ts";
+import { forgetFact, getFact, setFact } from "../sessions/store/facts.ts";
+
+/** Commands start just after a hook or a line, so the pause between looks is this part of the silence so far. */
+const PAUSE_PER_SILENCE = 0.1;
+
+/**
+ * Notes which processes are below an agent, because once it has died nothing else ties some of them to it.
+ * One that has been seen is kept until it exits, wherever it has moved. An idle session has no timer here.
+ */
+export class DescendantTracker {
+  private readonly leastPauseMs = listsChildren() ? 50 : 1000;
+  private timer: NodeJS.Timeout | undefined;
+  private isPauseLong = true;
+  private changedAt = 0;
+
+  constructor(
+    private readonly db: Database,
+    private readonly monitor: { session: Session; live: { isUnsettled: boolean } },
+  ) {}
+
+  noteChange(): void {
+    this.changedAt = performance.now();
+    if (this.isPauseLong) this.lookAfter(this.leastPauseMs);
+  }
+
+  /** The last look forgets what has exited, so most sessions leave no note behind. */
+  close(): void {
+    clearTimeout(this.timer);
+    this.look();
+  }
+
+  private lookAfter(pauseMs: number): void {
+    clearTimeout(this.timer);
+    this.isPauseLong = pauseMs > this.leastPauseMs;
+    this.timer = setTimeout(() => {
+      this.look();
+      this.isPauseLong = true;
+      if (this.monitor.live.isUnsettled)
+        this.lookAfter(Math.max(this.leastPauseMs, (performance.now() - this.changedAt) * PAUSE_PER_SILENCE));
+    }, pauseMs);
+  }
+
+  private look(): void {
+    const { id, run, loneSubagent } = this.monitor.session;
+    for (const { process: agent } of run.holders) {
+      if (loneSubagent || agent.start === null || poll(agent) === "unknown") continue;
+      const { pid, start } = agent;
+      const name = `descendants:${id}:${pid}:${start}` as const;
+      // If the database is busy or full, the next look tries again.
+      attempt(() => {
+        const before = getFact(this.db, name)?.seen ?? {};
+        const { [pid]: _, ...seen } = withDescendants({ ...before, [pid]: start });
+        if (JSON.stringify(seen) === JSON.stringify(before)) return;
+        if (Object.keys(seen).length > 0) setFact(this.db, name, { sessionId: id, agent, seen });
+        else forgetFact(this.db, name);
+      }, undefined);
+    }
+  }
+}
