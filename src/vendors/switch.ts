@@ -1,5 +1,7 @@
 // An agent can be told to run no hooks, in layers of settings of which a later one overrules an earlier.
 
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { parse } from "jsonc-parser";
 import { attempt } from "../base/errors.ts";
 import { readSmallFile } from "../base/files.ts";
@@ -56,4 +58,14 @@ export function optionValues(args: string[], ...names: string[]): string[] {
     const [name = ""] = word.split("=", 1);
     return names.includes(name) ? [word === name ? (options[at + 1] ?? "") : word.slice(name.length + 1)] : [];
   });
+}
+
+/** From the repository's root down to the folder. Outside a repository, the folder alone. */
+export function projectFolders(folder: string): string[] {
+  const folders: string[] = [];
+  for (let each = folder; each !== folders[0]; each = dirname(each)) {
+    folders.unshift(each);
+    if (existsSync(join(each, ".git"))) return folders;
+  }
+  return [folder];
 }

@@ -6,6 +6,7 @@ import { whyUnrecorded } from "../config/exclusion.ts";
 import { chooseServer } from "../config/settings.ts";
 import { loadSettings } from "../config/settings-file.ts";
 import { termsOf } from "../config/terms.ts";
+import { findTerminal } from "../process/find-terminal.ts";
 import type { Identity } from "../process/identity.ts";
 import { currentRealm, poll } from "../process/probe.ts";
 import { checkTranscript, gatherEvidence, isAgentGone } from "../sessions/inspect/evidence.ts";
@@ -95,7 +96,7 @@ function watchEvent(
   // A command that will only be told "already watched" must not point that watcher elsewhere.
   const isWatched = before && !before.run.end && watcherOf(db, id) && !isAgentGone(before.run);
   const { cwd, transcriptPath } = isWatched ? before : conversation;
-  const holder = parent && { process: parent, sessionLock: null };
+  const holder = parent && { process: parent, sessionLock: null, terminal: findTerminal(parent.pid) };
   return {
     type: "watch",
     vendor,

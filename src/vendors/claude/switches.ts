@@ -10,6 +10,7 @@ import {
   jsonLayer,
   type Layer,
   optionValues,
+  projectFolders,
   type Start,
   type Switch,
 } from "../switch.ts";
@@ -44,7 +45,8 @@ export function findSwitch(
   const own = [
     join(configFolder(env), "settings.json"),
     join(folder, ".claude", "settings.json"),
-    join(folder, ".claude", "settings.local.json"),
+    // Only the local settings are also read from the repository's root.
+    ...[folder, projectFolders(folder)[0] ?? folder].map((each) => join(each, ".claude", "settings.local.json")),
   ].map((path) => jsonLayer(path));
   const { value, source } = decidedBy([...own, ...given, ...managed], (settings) => settings.disableAllHooks);
   return value === true ? { setting: '"disableAllHooks": true', source } : null;

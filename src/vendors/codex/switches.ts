@@ -1,6 +1,14 @@
-import { existsSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { ARGUMENTS, decidedBy, type Layer, optionValues, type Start, type Switch, settingsText } from "../switch.ts";
+import { join } from "node:path";
+import {
+  ARGUMENTS,
+  decidedBy,
+  type Layer,
+  optionValues,
+  projectFolders,
+  type Start,
+  type Switch,
+  settingsText,
+} from "../switch.ts";
 import { configFolder } from "./rollouts.ts";
 import { tomlValues } from "./toml-values.ts";
 
@@ -38,14 +46,4 @@ export function findSwitch({ env, folder, args }: Start, systemFolder: string = 
   if (!value) return null;
   const isFlag = source === ARGUMENTS && optionValues(args, "--disable").includes(String(value));
   return { setting: isFlag ? `--disable ${value}` : `features.${value} = false`, source };
-}
-
-/** From the repository's root down to the folder. Outside a repository, the folder alone. */
-function projectFolders(folder: string): string[] {
-  const folders: string[] = [];
-  for (let each = folder; each !== folders[0]; each = dirname(each)) {
-    folders.unshift(each);
-    if (existsSync(join(each, ".git"))) return folders;
-  }
-  return [folder];
 }
