@@ -1,10 +1,29 @@
+import type { DeathCause } from "../protocol/views.ts";
 import type { End } from "../sessions/model/end.ts";
 
 const BY_REASON: Record<string, string> = { clear: "cleared", resume: "left for another", logout: "logged out" };
-const BY_DETAIL: Record<string, string> = { superseded: "left for another", paused: "recording paused" };
+const BY_DETAIL: Record<string, string> = {
+  superseded: "left for another",
+  paused: "recording paused",
+  watcher_lost: "presumed dead",
+};
+
+/** A reboot is not among them, because the verb says it. */
+const CAUSES: Partial<Record<DeathCause, { note: string; clause: string }>> = {
+  terminal_closed: { note: "terminal closed", clause: "its terminal was closed" },
+  out_of_memory: { note: "out of memory", clause: "it was killed for lack of memory" },
+  container_stopped: { note: "container stopped", clause: "its container was stopped" },
+};
+const WATCHER_LOST = { note: "watcher lost", clause: "its watcher vanished, and nothing has been heard of it since" };
+
+/** Why a run ended, for a list and for a sentence. */
+export function causeInWords(end: End | null, diedOf: DeathCause | null): { note: string; clause: string } | undefined {
+  return end?.detail === "watcher_lost" ? WATCHER_LOST : diedOf ? CAUSES[diedOf] : undefined;
+}
 
 /** How a run ended, as a verb that a time can follow. */
-export function endInWords({ cause, reason, detail }: End): string {
+export function endInWords({ cause, reason, detail }: End, diedOf: DeathCause | null): string {
+  if (diedOf && detail !== "watcher_lost") return diedOf === "reboot" ? "died in a reboot" : "died";
   const among = (words: Record<string, string>, name: string): string | undefined =>
     Object.hasOwn(words, name) ? words[name] : undefined;
   switch (cause) {
@@ -24,8 +43,9 @@ export function endInWords({ cause, reason, detail }: End): string {
 }
 
 /** With what the last turn was left in, where that is worth the room in a list. */
-export function endInBrief(end: End): string {
+export function endInBrief(end: End, diedOf: DeathCause | null): string {
   const kind = end.lastTurn?.kind;
   const left = kind === "waiting" ? " waiting" : kind === "cut_off" || kind === "unwritten" ? " mid-turn" : "";
-  return endInWords(end) + (end.cause === "agent_gone" || end.cause === "hook" ? left : "");
+  const isTold = diedOf !== "reboot" && (end.cause === "agent_gone" || end.cause === "hook");
+  return endInWords(end, diedOf) + (isTold ? left : "");
 }

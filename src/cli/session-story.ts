@@ -6,7 +6,7 @@ import { factsOf, leftOutBefore, NO_PROMPT } from "../conversation/summary.ts";
 import type { Digest, Ending } from "../protocol/views.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { FORMATS } from "../vendors/formats.ts";
-import { endInWords } from "./end-words.ts";
+import { causeInWords, endInWords } from "./end-words.ts";
 import { ago, compact, quoted, underHome } from "./format.ts";
 import { leftoverLines } from "./leftover-words.ts";
 import type { View } from "./session-view.ts";
@@ -60,7 +60,7 @@ function heading({ session }: View, { cost_usd }: Digest, width: number): string
   return gap >= 3 ? [left + " ".repeat(gap) + right] : [left, right].flatMap((text) => wrapped("", text, width));
 }
 
-function standing({ session, status }: View, ending: Ending | null): string {
+function standing({ session, status, diedOf }: View, ending: Ending | null): string {
   const call = ending?.call && callInWords(ending.call);
   const { end } = session.run;
   if (status.state === "running" && status.activity === "waiting") return `Waiting for you${call ? `: ${call}` : "."}`;
@@ -68,11 +68,18 @@ function standing({ session, status }: View, ending: Ending | null): string {
   if (status.state === "running" && status.activity !== "idle") return "Running. What it is doing cannot be told.";
   const isOver = end && (status.state === "ended" || status.state === "crashed");
   const state =
-    status.state === "running" ? "idle" : status.state === "lost" ? "died" : isOver ? endInWords(end) : status.state;
+    status.state === "running"
+      ? "idle"
+      : status.state === "lost"
+        ? "died"
+        : isOver
+          ? endInWords(end, diedOf)
+          : status.state;
   const when =
     end && status.state !== "running" && status.state !== "starting" ? ` ${ago(Date.now() - end.endedAt)}` : "";
   const opening = state.charAt(0).toUpperCase() + state.slice(1) + when;
-  if (!ending) return `${opening}.`;
+  const why = status.state === "running" || status.state === "starting" ? undefined : causeInWords(end, diedOf);
+  if (!ending) return why ? `${opening}: ${why.clause}.` : `${opening}.`;
   if (status.state === "running" && ending.kind === "cut_off")
     return `Idle, with its last turn unfinished${call ? `: ${call}` : "."}`;
   const clause = {
@@ -83,6 +90,7 @@ function standing({ session, status }: View, ending: Ending | null): string {
     waiting: "while it waited for you",
     unwritten: "in a turn that it had not written to its transcript yet",
   }[ending.kind];
+  if (why) return `${opening}, ${clause}: ${why.clause}.`;
   return `${opening}, ${clause}${call ? `: ${call}` : "."}`;
 }
 

@@ -1,8 +1,12 @@
 import type { Database } from "../base/database.ts";
+import { isFromEarlierBoot } from "../process/identity.ts";
 import { type Usage, usageOf } from "../process/usage.ts";
+import type { DeathCause } from "../protocol/views.ts";
 import { findLeftovers, type Leftover, measured } from "../sessions/inspect/leftovers.ts";
+import { type Boots, deathCauseOf, interruptionOf, isRevived, readBoots } from "../sessions/inspect/reboots.ts";
 import { type Receipt, withReceipts } from "../sessions/inspect/receipt.ts";
 import { type Status, statusOf } from "../sessions/inspect/status.ts";
+import { isPresumed } from "../sessions/model/end.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { withManagedStatus } from "../supervisor/status.ts";
 import { leftoverJson } from "./leftover-words.ts";
@@ -13,12 +17,16 @@ export interface View {
   status: Status;
   receipt: Receipt;
   usage: Usage | null;
+  diedOf: DeathCause | null;
+  /** A reboot interrupted it, so `restore` would revive it. */
+  isRestorable: boolean;
   leftovers: Leftover[];
 }
 
 /** `found` is the leftovers of all sessions, for a caller that has them already. */
 export async function viewsOf(db: Database, sessions: Session[], found?: Leftover[]): Promise<View[]> {
   const all = found ?? (await measured(findLeftovers(db)));
+  const boots = readBoots(db);
   const views = withReceipts(db, sessions).map(({ session, receipt }): View => {
     const status = statusOf(db, session);
     const leftovers = all.filter((each) => each.session.id === session.id);
@@ -26,6 +34,7 @@ export async function viewsOf(db: Database, sessions: Session[], found?: Leftove
       session,
       status: session.managed ? withManagedStatus(session, status) : status,
       receipt,
+      ...causeOf(session, status, boots),
       usage: null,
       leftovers,
     };
@@ -35,10 +44,21 @@ export async function viewsOf(db: Database, sessions: Session[], found?: Leftove
   return views;
 }
 
+function causeOf(session: Session, { state }: Status, boots: Boots): Pick<View, "diedOf" | "isRestorable"> {
+  const interruption = interruptionOf(session, boots);
+  // Its run is closed a moment later, by the recovery that this command starts.
+  const isLostWithBoot = state === "lost" && isFromEarlierBoot(session.run.realm, boots.realm);
+  const hasContent = session.crossed || session.name !== null || session.managed !== null;
+  return {
+    diedOf: deathCauseOf(session, interruption) ?? (isLostWithBoot ? "reboot" : null),
+    isRestorable: hasContent && (isRevived(interruption) || (isLostWithBoot && !session.oneShot)),
+  };
+}
+
 const iso = (time: number | undefined): string | null => (time === undefined ? null : new Date(time).toISOString());
 
 /** A row of `ls --json`. Programs rely on these fields, so they can be added to but not changed. */
-export function toJson({ session, status, receipt, usage, leftovers }: View): Record<string, unknown> {
+export function toJson({ diedOf, session, status, receipt, usage, leftovers }: View): Record<string, unknown> {
   const { run, managed } = session;
   return {
     id: session.id,
@@ -50,6 +70,8 @@ export function toJson({ session, status, receipt, usage, leftovers }: View): Re
     activity: status.activity,
     end_reason: run.end?.reason ?? null,
     end_detail: run.end?.detail ?? null,
+    end_cause: diedOf,
+    presumed: run.end !== null && isPresumed(run.end),
     ephemeral: managed?.ephemeral ?? session.oneShot,
     ending: run.end?.lastTurn?.kind ?? null,
     cwd: session.cwd,

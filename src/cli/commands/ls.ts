@@ -9,13 +9,13 @@ import { isLive } from "../../sessions/model/record.ts";
 import { currentSessions, listedIds, listedSessions, sessionsBehindOnDelivery } from "../../sessions/store/sessions.ts";
 import { openState } from "../../sessions/store/state-db.ts";
 import { command, mainOf } from "../command.ts";
-import { endInBrief } from "../end-words.ts";
+import { causeInWords, endInBrief } from "../end-words.ts";
 import { age, counted, size, underHome } from "../format.ts";
 import { leftoversInBrief, sessionsOf } from "../leftover-words.ts";
 import { deliveryProblem, toJson, type View, viewsOf } from "../session-view.ts";
 import { type Column, renderTable } from "../table.ts";
 import { print, printJson, say } from "../terminal.ts";
-import { terminalWidth } from "../width.ts";
+import { cellOf, terminalWidth } from "../width.ts";
 
 const MAX_ENDED_SHOWN = 20;
 const SHORT_ID_CHARS = 8;
@@ -57,6 +57,11 @@ export const main = mainOf(
         if (ids.length > read.length)
           say(`${counted(ids.length - read.length, "older session")} not shown: use --all.`);
         printProblems(db);
+        const restorable = views.filter(({ isRestorable }) => isRestorable).length;
+        if (restorable > 0)
+          print(
+            `\nA reboot interrupted ${restorable} of these. Revive with \`lastword restore\`, or look first with --dry-run.`,
+          );
         if (leftovers.length > 0) print(`\n${leftoversInBrief(leftovers)}: see \`lastword reap\`.`);
       }
       startRecoveryIfNeeded(db);
@@ -86,7 +91,7 @@ function printTable(views: View[], ids: string[]): void {
 function printProblems(db: Database): void {
   const behind = sessionsBehindOnDelivery(db);
   const problems = new Set(withReceipts(db, behind).map(({ receipt }) => deliveryProblem(receipt)));
-  for (const problem of problems) if (problem) print(`\nUndelivered: ${problem}`);
+  for (const problem of problems) if (problem) print(`\nUndelivered: ${cellOf(problem)}`);
   const missed = missedSessions(db).length;
   if (missed > 0)
     print(
@@ -94,19 +99,21 @@ function printProblems(db: Database): void {
     );
 }
 
-function row({ session, status, receipt, usage, leftovers }: View, id: string, isRoomy: boolean): string[] {
+function row({ diedOf, session, status, receipt, usage, leftovers }: View, id: string, isRoomy: boolean): string[] {
   const delivery = receipt.failure?.kind === "token" ? "token refused" : deliveryProblem(receipt) && "undelivered";
   const end = status.state === "ended" && session.run.end;
   const left = leftovers.length > 0 && counted(leftovers.length, "leftover");
+  const why = end || status.state === "crashed" ? causeInWords(session.run.end, diedOf) : undefined;
   const notes = [
     !end && status.note,
+    why?.note,
     left,
     delivery,
     receipt.gaps.length > 0 && counted(receipt.gaps.length, "gap"),
   ].filter(Boolean);
   const isSelfEvident = !isRoomy && status.activity !== "unknown";
   const live = status.activity && (isSelfEvident ? status.activity : `running, ${status.activity}`);
-  const state = end ? endInBrief(end) : (live ?? status.state);
+  const state = end ? endInBrief(end, diedOf) : (live ?? status.state);
   return [
     (session.managed && session.name) || id,
     session.title?.text ?? session.name ?? "-",
