@@ -71,8 +71,8 @@ describe.concurrent("recovery", () => {
       alterRecord(box, field, value);
       if (!closes) await agent.die();
       expect((await box.run(["recover"])).code).toBe(0);
-      if (!closes) await until(() => tap.passed(/WatcherConnect/).length === 2);
-      expect((await agent.row()).state).toBe(closes ? "ended" : "running");
+      // A watcher here could not see that agent, and would keep its lease alive for ever.
+      expect(await agent.row()).toMatchObject({ state: closes ? "ended" : "running", watcher_pid: null });
       expect(tap.ends()).toHaveLength(closes ? 1 : 0);
       if (closes) expect(readFileSync(`/proc/${agent.pid}/stat`, "utf8")).toMatch(/\) S /);
     },

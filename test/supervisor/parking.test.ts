@@ -65,7 +65,7 @@ describe("a crash", () => {
     const env = { PATH: `${join(box.root, "quick")}:${box.bin}` };
     const { stderr } = await box.run(["run", "--detach", "--name", "a", "claude"], { env });
     await lw.reaches("a", status ? "crashed" : "parked");
-    expect(stderr).toContain(status ? "crashed (exit 3).\nlast words" : "parked");
+    expect(stderr).toContain(status ? "crashed (exit 3).\n  | last words" : "parked");
     await lw.ok("restart", "a");
     await lw.say("a", "now then");
   });
