@@ -1,4 +1,5 @@
 // Each real agent as the first process of a throwaway PID namespace, with a lastword home that goes with it.
+import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { startServer } from "../../scripts/support/serve.ts";
@@ -6,7 +7,7 @@ import { expectWhole, recorded } from "../hooks/on-record.ts";
 import { contained, firstProcessOf, startContainer } from "../support/container.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
-import { AGENT_NAMES, AGENTS, installFor, openAgent, test, transcriptOf } from "./support/real-agents.ts";
+import { AGENT_NAMES, AGENTS, INSTALLED, installFor, openAgent, test, transcriptOf } from "./support/real-agents.ts";
 
 /** Returns the sandbox as the server's machine sees it. */
 async function withServer(box) {
@@ -60,5 +61,28 @@ test.for(["quits", "is killed"])(
       summary: expect.stringMatching(/^Asked: jot it down.*notes\.txt/s),
     });
     if (how === "quits") await expectWhole(server, session.session_id, transcriptOf(box, "claude", session.session_id));
+  },
+);
+
+test.for(["finishes", "is killed"])(
+  "the Dockerfile's entry point returns with the session on the server when claude %s",
+  async (how, { box, model: _ }) => {
+    symlinkSync(join(INSTALLED, "bin", "lastword"), join(box.bin, "lastword"));
+    const server = await withServer(box);
+    const task = how === "finishes" ? "jot it down DO_WRITE" : "take your time DO_SLEEP";
+    const script = `lastword install --vendor claude && exec lastword exec -- claude -p "${task}"`;
+    const container = startContainer(box, ["sh", "-c", script], { input: "" });
+    if (how === "is killed") {
+      await until(async () => (await recorded(server))[0].digest.turns[0].prompt);
+      await until(() => box.processes().some(({ command }) => command.startsWith("sleep 300")));
+      kill(box.processes().find(({ command }) => command.startsWith("claude -p")).pid);
+    }
+
+    const { code } = await container.exited;
+
+    const [session] = await recorded(server);
+    expect([code, session.end_reason]).toEqual(how === "finishes" ? [0, "other"] : [137, "parent_exited"]);
+    expect(session.summary).toContain(`Asked: ${task}`);
+    await expectWhole(server, session.session_id, transcriptOf(box, "claude", session.session_id));
   },
 );

@@ -3,18 +3,16 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { endsOf, expectWhole, settled } from "../hooks/on-record.ts";
-import { kill, ROOT } from "../support/sandbox.ts";
+import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { REPLY_AFTER_TOOL } from "./support/mock-model.ts";
-import { openAgent, test } from "./support/real-agents.ts";
-
-const PREFIX = join(ROOT, ".cache", "installed");
+import { INSTALLED, openAgent, test } from "./support/real-agents.ts";
 
 test("records and closes a Claude Code that is killed in a tool call", async ({ box, model: _ }) => {
-  box.entry = join(PREFIX, "bin", "lastword");
+  box.entry = join(INSTALLED, "bin", "lastword");
   const install = await box.run(["install", "--vendor", "claude"]);
   expect(install).toMatchObject({ code: 0, stdout: expect.not.stringContaining("clone") });
-  expect(readFileSync(join(box.state, "bin", "lastword-hook"), "utf8")).toContain(join(PREFIX, "lib"));
+  expect(readFileSync(join(box.state, "bin", "lastword-hook"), "utf8")).toContain(join(INSTALLED, "lib"));
   const terminal = await openAgent(box, "claude");
   await terminal.enter("jot it down DO_WRITE");
   await terminal.shows(REPLY_AFTER_TOOL);

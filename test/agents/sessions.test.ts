@@ -7,7 +7,7 @@ import { endsOf, expectWhole, recorded, settled } from "../hooks/on-record.ts";
 import { kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { REPLY_AFTER_TOOL, replyTo } from "./support/mock-model.ts";
-import { AGENT_NAMES, AGENTS, installFor, openAgent, test, transcriptOf } from "./support/real-agents.ts";
+import { AGENT_NAMES, AGENTS, installFor, openAgent, openInShell, test, transcriptOf } from "./support/real-agents.ts";
 
 const QUIT_REASON = { claude: "prompt_input_exit", codex: "other", gemini: "exit" };
 const CLEAR_REASON = { claude: "clear", codex: "other", gemini: "clear" };
@@ -35,10 +35,10 @@ async function clear(terminal, name: string, said: string) {
 
 const toolIsRunning = (box) => until(() => box.processes().some(({ command }) => command.startsWith("sleep 300")));
 
-/** Gemini takes input before it has loaded the conversation, and files such a turn elsewhere. It notes when it has. */
+/** As a shell's job. Gemini takes input before it has loaded the conversation, and files such a turn elsewhere. It notes when it has. */
 async function resume(box, name, id: string) {
   const path = transcriptOf(box, name, id);
-  const terminal = await openAgent(box, name, AGENTS[name].resume(toAgentId(id)));
+  const terminal = await openInShell(box, name, AGENTS[name].resume(toAgentId(id)));
   if (name === "gemini") await until(() => readFileSync(path, "utf8").includes('{"$set":{"sessionId"'));
   return terminal;
 }
@@ -67,6 +67,7 @@ describe.each(AGENT_NAMES)("%s", (name) => {
     expect(killed.summary).toMatch(/Asked: jot it down.*Files changed: \S*notes\.txt\n.*cut off/s);
     await expectAllWhole(box);
     expect(await listed(box, { id })).toMatchObject({ state: "ended", activity: null, gaps: 0, undelivered: false });
+    expect(killed.end_cause).toBe(null);
 
     const second = await resume(box, name, id);
     await ask(second, "back again");
@@ -77,6 +78,7 @@ describe.each(AGENT_NAMES)("%s", (name) => {
     // Claude Code fires an end hook on a hangup, and Codex does not. Gemini's hook races its own death.
     const hangup = { claude: /^other$/, codex: /^parent_exited$/, gemini: /^(exit|parent_exited)$/ }[name];
     expect(endsOf(resumed)).toEqual(["parent_exited", expect.stringMatching(hangup)]);
+    expect([resumed.end_cause, (await listed(box, { id })).end_cause]).toEqual(["terminal_closed", "terminal_closed"]);
     expect(resumed.summary).toMatch(/\d\. back again → Mock reply to: .*back again/);
     await expectAllWhole(box);
   });

@@ -10,6 +10,8 @@ import { Terminal } from "./terminal.ts";
 
 /** Where `npm run test:agents` installs what packages.json pins. */
 export const PACKAGES = join(ROOT, ".cache", "agents", "node_modules");
+/** The prefix under which it installs the last commit, as the README does. */
+export const INSTALLED = join(ROOT, ".cache", "installed");
 
 const KEY = "mock-key-for-a-model-on-loopback";
 
@@ -62,6 +64,15 @@ export const test = base.extend<{ model: MockModel }>({
 export async function openAgent(box: Sandbox, name: AgentName, command = AGENTS[name].interactive) {
   const terminal = await Terminal.open(box, command);
   terminal.showsUnsent = LAUNCH_PROFILES[name].showsUnsent;
+  await terminal.shows(AGENTS[name].ready);
+  return terminal;
+}
+
+/** The same, typed into an interactive shell. */
+export async function openInShell(box: Sandbox, name: AgentName, command = AGENTS[name].interactive) {
+  const terminal = await Terminal.open(box, ["bash", "--norc"]);
+  terminal.showsUnsent = LAUNCH_PROFILES[name].showsUnsent;
+  await terminal.press(command.join(" "), "Enter");
   await terminal.shows(AGENTS[name].ready);
   return terminal;
 }
@@ -122,7 +133,7 @@ function setUpAgents(box: Sandbox, url: string) {
     projects: { [box.project]: { hasTrustDialogAccepted: true } },
   });
   writeJson(".claude/settings.json", {
-    permissions: { defaultMode: "default", allow: ["Bash(echo *)", "Bash(sleep *)", "Write", "Edit"] },
+    permissions: { defaultMode: "default", allow: ["Bash(echo *)", "Bash(sleep *)", "Bash(sh *)", "Write", "Edit"] },
   });
   writeJson(".gemini/trustedFolders.json", { [box.project]: "TRUST_FOLDER" });
   writeJson(".gemini/settings.json", {
@@ -134,7 +145,7 @@ function setUpAgents(box: Sandbox, url: string) {
   const allow = (match: string) => `[[rule]]\n${match}\ndecision = "allow"\npriority = 100\n`;
   box.write(
     join(box.home, ".gemini", "policies", "tests.toml"),
-    allow('toolName = "write_file"') + allow('toolName = "run_shell_command"\ncommandPrefix = ["echo", "sleep"]'),
+    allow('toolName = "write_file"') + allow('toolName = "run_shell_command"\ncommandPrefix = ["echo", "sleep", "sh"]'),
   );
   box.write(
     join(box.home, ".codex", "config.toml"),
