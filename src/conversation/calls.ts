@@ -7,6 +7,7 @@ import { type Call, type Conversation, currentTurn, keep } from "./state.ts";
 
 const MAX_OPEN_CALLS = 50;
 const MAX_TASKS = 100;
+const MAX_GROUPS = 16;
 const MAX_FILES = 500;
 const MAX_TODO = 50;
 const MAX_LABEL_CHARS = 300;
@@ -53,6 +54,7 @@ export function finishCall(state: Conversation, result: ToolResult): FileChange[
   const [call] = index < 0 ? [] : state.calls.splice(index, 1);
   if (!call) return null;
   state.results++;
+  if (result.groupId) keep(state.groups, { id: result.groupId, result: state.results, time: state.time }, MAX_GROUPS);
   if (id) remember(state, answered(id), { mark: 0, turn: currentTurn(state) });
   noteTask(state, call, result);
   if (result.isError) return [];

@@ -5,7 +5,7 @@ import type { LazyGist } from "./gist.ts";
 import type { Title } from "./title.ts";
 
 /** Raised whenever the same lines would be read differently. Saved states are then dropped, and stored sessions read again. */
-export const READER_VERSION = 2;
+export const READER_VERSION = 3;
 
 /** Where a line is: its number on a server, and the offset of its end in a file. -1 is before any line. */
 export type Position = number;
@@ -40,6 +40,8 @@ export interface Conversation {
   tasks: Task[];
   /** How many calls have had a result. */
   results: number;
+  /** The process groups of the latest commands, each with the number of its result. */
+  groups: CommandGroup[];
   /** Each with the first turn that changed it. */
   files: [path: string, turn: number][];
   hasMoreFiles: boolean;
@@ -149,6 +151,12 @@ export interface Task {
   state: "running" | "ended" | "undone";
 }
 
+export interface CommandGroup {
+  id: number;
+  result: number;
+  time: number;
+}
+
 export interface TodoItem {
   id: string;
   text: string;
@@ -187,6 +195,7 @@ export function emptyConversation(): Conversation {
     unwrittenCall: null,
     tasks: [],
     results: 0,
+    groups: [],
     files: [],
     hasMoreFiles: false,
     todo: [],

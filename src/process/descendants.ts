@@ -2,8 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { attempt } from "../base/errors.ts";
 import { namesIn } from "../base/files.ts";
 import { procPath } from "../base/platform.ts";
+import { environmentsOf } from "./details.ts";
 import { processTable } from "./probe.ts";
-import type { Lookup } from "./table.ts";
+import { isCertainlyAbsent, type Lookup } from "./table.ts";
 
 /** Start tokens by PID, for processes of one realm. */
 export type Starts = Record<number, string>;
@@ -37,4 +38,15 @@ export function withDescendants(roots: Starts): Starts {
     }
   }
   return Object.fromEntries(found);
+}
+
+/** What has `variable` and is left of a process group. A leader that lives is no orphan, or has only inherited the number. */
+export function orphansOf(groupId: number, variable: string): Starts {
+  if (groupId <= 1 || isCertainlyAbsent(-groupId)) return {};
+  const members = processTable.all().filter((row) => row.groupId === groupId && !row.zombie);
+  if (members.some(({ pid }) => pid === groupId)) return {};
+  const environments = environmentsOf(members.map(({ pid }) => pid));
+  return Object.fromEntries(
+    members.filter(({ pid }) => environments.get(pid)?.[variable]).map(({ pid, start }) => [pid, start]),
+  );
 }

@@ -104,6 +104,8 @@ export interface ToolResult {
   task?: string;
   /** The id that the plan item which the call added was given. */
   todoId?: string;
+  /** The process group that its command ran in, where the agent says. */
+  groupId?: number;
 }
 
 export interface FileChange {

@@ -8,6 +8,8 @@ export interface Traces {
   namesSubagents?: boolean;
   /** The variable in which they are told the agent's PID. */
   agentVariable?: string;
+  /** A variable that all its commands have, whatever their session. */
+  commandVariable?: string;
   /** Knows the agent itself, where no variable names it. */
   isAgent?(process: Ancestor): boolean;
   /** Knows a process of the agent's that hosts many sessions. */

@@ -1,9 +1,11 @@
 import type { Database } from "../base/database.ts";
 import { attempt } from "../base/errors.ts";
-import { listsChildren, withDescendants } from "../process/descendants.ts";
+import { listsChildren, orphansOf, type Starts, withDescendants } from "../process/descendants.ts";
 import { poll } from "../process/probe.ts";
+import { readMain } from "../sessions/inspect/conversation.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { forgetFact, getFact, setFact } from "../sessions/store/facts.ts";
+import { TRACES } from "../vendors/all-traces.ts";
 
 /** Commands start just after a hook or a line, so the pause between looks is this part of the silence so far. */
 const PAUSE_PER_SILENCE = 0.1;
@@ -17,6 +19,7 @@ export class DescendantTracker {
   private timer: NodeJS.Timeout | undefined;
   private isPauseLong = true;
   private changedAt = 0;
+  private resultsSeen = 0;
 
   constructor(
     private readonly db: Database,
@@ -26,6 +29,18 @@ export class DescendantTracker {
   noteChange(): void {
     this.changedAt = performance.now();
     if (this.isPauseLong) this.lookAfter(this.leastPauseMs);
+  }
+
+  /** A command that starts a daemon and returns is too quick for a look, so the group that its result names is searched. */
+  noteResults(): void {
+    const { session } = this.monitor;
+    const { commandVariable } = TRACES[session.vendor];
+    if (!commandVariable) return;
+    const { groups, results } = readMain(session).state;
+    const fresh = groups.filter(({ result, time }) => result > this.resultsSeen && time >= session.run.startedAt);
+    this.resultsSeen = results;
+    const orphans: Starts = Object.assign({}, ...fresh.map(({ id }) => orphansOf(id, commandVariable)));
+    if (Object.keys(orphans).length > 0) this.look(orphans);
   }
 
   /** The last look forgets what has exited, so most sessions leave no note behind. */
@@ -45,7 +60,7 @@ export class DescendantTracker {
     }, pauseMs);
   }
 
-  private look(): void {
+  private look(orphans: Starts = {}): void {
     const { id, run, loneSubagent } = this.monitor.session;
     for (const { process: agent } of run.holders) {
       if (loneSubagent || agent.start === null || poll(agent) === "unknown") continue;
@@ -54,7 +69,7 @@ export class DescendantTracker {
       // If the database is busy or full, the next look tries again.
       attempt(() => {
         const before = getFact(this.db, name)?.seen ?? {};
-        const { [pid]: _, ...seen } = withDescendants({ ...before, [pid]: start });
+        const { [pid]: _, ...seen } = withDescendants({ ...before, ...orphans, [pid]: start });
         if (JSON.stringify(seen) === JSON.stringify(before)) return;
         if (Object.keys(seen).length > 0) setFact(this.db, name, { sessionId: id, agent, seen });
         else forgetFact(this.db, name);

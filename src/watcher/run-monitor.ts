@@ -150,8 +150,9 @@ export class RunMonitor {
   private scan(): void {
     this.follow(this.scanner.update(this.session));
     this.isScanDue = this.scanner.isBehind;
-    if (this.isScanDue) setImmediate(this.wake.loop);
-    else if (!this.isAgentGone) this.follow(this.live.update(this.session));
+    if (this.isScanDue) return void setImmediate(this.wake.loop);
+    this.descendants.noteResults();
+    if (!this.isAgentGone) this.follow(this.live.update(this.session));
   }
 
   private follow(session: Session | null): void {

@@ -9,6 +9,7 @@ import { answersOf, changeOf, planOf } from "../reading.ts";
 /** A command's status is `success` whatever it exits with. Only these lines, which follow its output, tell. */
 const FAILED_COMMAND =
   /\n(Exit Code: -?[1-9]\d*|Signal: (?!\(none\)|0)\S+)(\n(Signal|Background PIDs|Process Group PGID): .*)*(\n<\/untrusted_context>)?\s*$/;
+const PROCESS_GROUP = /\nProcess Group PGID: (\d{1,9})(\n<\/untrusted_context>)?\s*$/;
 
 export function callsIn(calls: Fields[]): Entry[] {
   return calls.flatMap((call) => {
@@ -50,10 +51,12 @@ export function responsesIn(parts: unknown): Entry[] {
     .flatMap(({ id, name, response }) => {
       const { output, error } = fields(response);
       const said = spelledOut(error ?? output ?? response);
-      const isError = Boolean(error) || (name === "run_shell_command" && FAILED_COMMAND.test(said.slice(-400)));
+      const trailer = name === "run_shell_command" ? said.slice(-400) : "";
+      const isError = Boolean(error) || FAILED_COMMAND.test(trailer);
+      const groupId = Number(PROCESS_GROUP.exec(trailer)?.[1]) || undefined;
       const answers =
         name === "ask_user" ? fields(parseJson(/\{[\s\S]*\}/.exec(said.slice(0, 20_000))?.[0] ?? "")).answers : {};
-      return [resultOf(id, said, isError), ...answersOf(answers, text(id) || undefined)];
+      return [{ ...resultOf(id, said, isError), groupId }, ...answersOf(answers, text(id) || undefined)];
     });
 }
 

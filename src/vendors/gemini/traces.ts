@@ -1,4 +1,4 @@
 import type { Traces } from "../traces.ts";
 
-/** Its commands have `GEMINI_CLI=1`, which names no session. */
-export const traces: Traces = {};
+/** No variable names the session, but each command's result names its process group. */
+export const traces: Traces = { commandVariable: "GEMINI_CLI" };

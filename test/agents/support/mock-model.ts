@@ -15,6 +15,8 @@ const MOVES: Record<string, Move> = {
   DO_TOOL: { kind: "shell", command: "echo tool-ran" },
   // Its `sleep` shows in `box.processes()` for as long as the call runs.
   DO_SLEEP: { kind: "shell", command: "sleep 300" },
+  DO_SERVE: { kind: "shell", command: "sh serve.sh" },
+  DO_DAEMON: { kind: "shell", command: "sh daemon.sh" },
   DO_ASK: { kind: "shell", command: "touch asked.txt", needsApproval: true },
   DO_WRITE: { kind: "write", file: "notes.txt" },
   DO_SUB: { kind: "subagent", prompt: "child DO_TOOL" },
