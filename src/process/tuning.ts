@@ -4,12 +4,14 @@ const NO_WASM_OPTIMISER = "--liftoff-only";
 
 /**
  * A watcher waits far more than it computes: a small young generation, one helper thread, fewer compilers,
- * and no bytecode kept of what ran only at its start.
+ * no bytecode kept of what ran only at its start, and no half-empty pages left where that was.
  */
 export const WATCHER_NODE_FLAGS = [
   "--max-semi-space-size=1",
   "--v8-pool-size=1",
-  ...(TAKES_V8_FLAGS ? [NO_WASM_OPTIMISER, "--no-sparkplug", "--bytecode-old-age=1"] : []),
+  ...(TAKES_V8_FLAGS
+    ? [NO_WASM_OPTIMISER, "--no-sparkplug", "--bytecode-old-age=1", "--compact-on-every-full-gc"]
+    : []),
 ];
 
 /** One arena, and large blocks handed straight back: glibc would otherwise keep 2 MB of what starting up has freed. */
