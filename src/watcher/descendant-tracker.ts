@@ -12,13 +12,15 @@ const PAUSE_PER_SILENCE = 0.1;
 
 /**
  * Notes which processes are below an agent, because once it has died nothing else ties some of them to it.
- * One that has been seen is kept until it exits, wherever it has moved. An idle session has no timer here.
+ * One that has been seen is kept until it exits, wherever it has moved.
  */
 export class DescendantTracker {
   private readonly leastPauseMs = listsChildren() ? 50 : 1000;
+  private readonly idlePauseMs = listsChildren() ? 4000 : 60_000;
   private timer: NodeJS.Timeout | undefined;
   private isPauseLong = true;
   private changedAt = 0;
+  private lookedAt = 0;
   private resultsSeen = 0;
 
   constructor(
@@ -29,6 +31,11 @@ export class DescendantTracker {
   noteChange(): void {
     this.changedAt = performance.now();
     if (this.isPauseLong) this.lookAfter(this.leastPauseMs);
+  }
+
+  /** An idle agent starts things too, such as a `!command` or an MCP server. It has no timer, and borrows the loop's turns. */
+  lookIfDue(): void {
+    if (performance.now() - this.lookedAt >= this.idlePauseMs) this.look();
   }
 
   /** A command that starts a daemon and returns is too quick for a look, so the group that its result names is searched. */
@@ -61,6 +68,7 @@ export class DescendantTracker {
   }
 
   private look(orphans: Starts = {}): void {
+    this.lookedAt = performance.now();
     const { id, run, loneSubagent } = this.monitor.session;
     for (const { process: agent } of run.holders) {
       if (loneSubagent || agent.start === null || poll(agent) === "unknown") continue;

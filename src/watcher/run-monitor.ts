@@ -188,6 +188,7 @@ export class RunMonitor {
     if (!isWatcher(this.db, this.session.id)) this.displaced ??= "replaced";
     if (this.displaced) return;
     this.transcripts.check();
+    this.descendants.lookIfDue();
     this.isScanDue ||= this.live.isUnsettled;
     if (!this.isRefreshDue) return;
     this.isRefreshDue = false;

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { Database } from "../../src/base/database.ts";
-import { Agent, prompt } from "../support/agent.ts";
+import { Agent, prompt, reply } from "../support/agent.ts";
 import { NO_CONTAINERS } from "../support/container.ts";
 import { moveIntoNamespace } from "../support/namespace.ts";
 import { type Sandbox, which } from "../support/sandbox.ts";
@@ -141,6 +141,20 @@ test("an earlier run's leftovers wait for the resumed one to end, even if it doe
   await tmux("send-keys y Enter");
   await shows("Ended 1 process");
   expect(await inside.sleeping()).toEqual([600, 600]);
+});
+
+test("what an idle agent starts without a word is seen too", async ({ box }) => {
+  const inside = await moveIntoNamespace(box);
+  const agent = await shellAgent(box);
+  agent.write(reply("Done."));
+  await agent.hook("Stop");
+  await agent.rowWhere((row) => row.activity === "idle" && row.lines_sent === 2);
+  // Later than the looks that follow a line.
+  agent.run(`sleep 4; sleep 101 ${QUIET} &`);
+  await seen(box, await inside.pidOf("sleep 101"));
+  await inside.kill(agent.pid);
+  await agent.delivered();
+  expect(commandsOf((await box.json(["show", agent.id])).leftovers)).toEqual(["sleep 101"]);
 });
 
 base("an agent that has outlived its terminal is marked", async ({ box }) => {
