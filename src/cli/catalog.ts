@@ -5,7 +5,7 @@ export const COMMANDS = {
   uninstall: "Remove the hooks again",
   doctor: "Check hooks, server, token, backlog and tmux",
   ls: "List sessions",
-  show: "Show one session: its state and why, its receipt and its summary",
+  show: "Show what a session was asked, did and left, and how to go on",
   logs: "Print the log of a session's watcher",
   open: "Open the dashboard",
   exec: "Run a command, and wait until its sessions are on the server (containers, CI)",

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import stringWidth from "string-width";
 import { describe } from "vitest";
@@ -67,6 +67,15 @@ describe.concurrent("ls and show", () => {
     await until(() => watcher.output.stderr);
     expect(await agent.row()).toMatchObject({ state: "running", activity: "unknown", pid: null, unmonitored: true });
     expect((await box.run(["ls"])).stdout).toMatch(/running, unknown \(unmonitored\)/);
+  });
+
+  test("give a busy agent's CPU, also where there is no getconf", async ({ agent, tap: _tap, box, expect }) => {
+    rmSync(join(box.bin, "getconf"));
+    agent.process = box.spawn("sh", ["-c", "i=0; while [ $((i += 1)) -lt 100000 ]; do :; done; echo; read never"]);
+    await until(() => agent.process.output.stdout);
+    await agent.start();
+    const { stdout, stderr } = await box.run(["ls", "--json"]);
+    expect([JSON.parse(stdout)[0].cpu_percent > 0, stderr]).toEqual([true, ""]);
   });
 
   test("print a table with the agent's load, and keep a title's escapes from the terminal", async ({
