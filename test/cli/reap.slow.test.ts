@@ -103,8 +103,10 @@ test("what a killed agent left is listed and ended, and nothing else is", async 
   expect(await box.json(["reap", live.id, "--yes"])).toEqual([]);
   expect(await inside.sleeping()).toEqual(expect.arrayContaining([101, 102, 103]));
 
-  // The shell that asks has the dead session's variable too.
-  const report = await inside.sh(`node ${box.entry} reap --yes --json; echo $?`, { CLAUDE_CODE_SESSION_ID: dead.uuid });
+  // The shell that asks has the dead session's variable too, and a job of its own.
+  const asking = `sleep 208 & node ${box.entry} reap --yes --json; echo $?; kill $!; wait`;
+  const report = await inside.sh(asking, { CLAUDE_CODE_SESSION_ID: dead.uuid });
+  expect(report).not.toContain("sleep 208");
   expect(report).toMatch(/\n0\n$/);
   const outcomes = JSON.parse(report.slice(0, -2)).map(({ command, outcome }) => `${command.slice(0, 9)} ${outcome}`);
   expect(outcomes).toEqual(expect.arrayContaining(["sh stubbo killed", "sleep 101 terminated", "sleep 104 killed"]));

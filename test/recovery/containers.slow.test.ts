@@ -117,16 +117,19 @@ describe.skipIf(NO_CONTAINERS)("a container that shares the home", () => {
     expect(tap.story()).toEqual(["start", "lines", "end", "start", "lines"]);
   });
 
-  test("can be removed by a sibling without waiting for the lease", async ({ box, tap }) => {
+  test("is not ended by a sibling within its lease, but can be removed", async ({ box, tap }) => {
     const agent = await working(box, { LASTWORD_LEASE: "600" });
     await arrived(tap, agent.id);
     expect((await inSibling(box, "rm", agent.id)).stderr).toContain("observed session");
-    const sibling = startContainer(box, ["sh", "-c", `echo up; read -r _; node '${ENTRY}' rm ${agent.id}`]);
+    const steps = ["recover", "ls --json", `rm ${agent.id}`].map((step) => `node '${ENTRY}' ${step}`);
+    const sibling = startContainer(box, ["sh", "-c", `echo up; read -r _; ${steps.join("; ")}`]);
     await until(() => sibling.output.stdout);
     await killContainer(agent.process);
     sibling.child.stdin.end("\n");
 
-    expect((await sibling.exited).stderr).toContain("Removed");
+    const { stdout, stderr } = await sibling.exited;
+    expect(JSON.parse(stdout.slice(stdout.indexOf("[")))).toMatchObject([{ state: "running" }]);
+    expect(stderr).toContain("Removed");
     expect(await box.json(["ls", "--all"])).toEqual([]);
   });
 
