@@ -28,7 +28,8 @@ const { sessions, seed, parallel } = new Command("npm run chaos --")
   .parse()
   .opts<{ sessions: number; seed: number; parallel: number }>();
 
-const SETTLE_MS = 60_000;
+/** Faults can come faster than two cores deliver, and then leave a backlog. */
+const SETTLE_MS = 60_000 + sessions * 200;
 const DEADLINE_MS = 3 * SETTLE_MS + (sessions / Math.min(parallel, 4)) * 30_000;
 
 requireLinux("The chaos run");
@@ -108,7 +109,10 @@ function report(violations: Violation[]): void {
   for (const [check, title] of Object.entries(CHECKS)) {
     console.log(`| ${title} | ${violations.filter(([kind]) => kind === check).length} |`);
   }
-  for (const [check, detail] of violations.slice(0, 50)) console.log(`${check}: ${detail}`);
+  for (const check of Object.keys(CHECKS)) {
+    for (const [, detail] of violations.filter(([kind]) => kind === check).slice(0, 10))
+      console.log(`${check}: ${detail}`);
+  }
 }
 
 function keepEvidence(): void {

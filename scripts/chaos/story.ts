@@ -21,6 +21,8 @@ export interface RunFacts {
   /** Until then the agent was alive and had not said that it was leaving. */
   liveUntil: number;
   reason: string;
+  /** It was killed with its container, which another container can only presume. */
+  mayBePresumed?: boolean;
   /** How many lines the conversation had when the run was over. */
   lines: number;
 }
@@ -177,7 +179,12 @@ export class Story {
     await this.dice.pause(0, 80);
     this.note(this.isContained ? "container killed" : death);
     if (death === "agent and watcher killed") this.stage.signalWatchersOf(this.id, "SIGKILL");
-    this.runs.push({ liveUntil: Date.now(), reason: "parent_exited", lines: this.lines.length });
+    this.runs.push({
+      liveUntil: Date.now(),
+      reason: "parent_exited",
+      lines: this.lines.length,
+      mayBePresumed: this.isContained,
+    });
     await (this.isContained ? killContainer(agent.process) : agent.end("SIGKILL"));
   }
 

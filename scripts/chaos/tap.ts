@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, request, type ServerResponse } from
 import { type AddressInfo, connect } from "node:net";
 import type { Duplex } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import type { SessionDetail } from "../../src/protocol/views.ts";
 
 export interface Arrival {
   kind: "start" | "end";
@@ -11,7 +12,7 @@ export interface Arrival {
   stamp: string;
   reason?: string;
   arrivedAt: number;
-  /** How many lines the server held just before an end reached it. */
+  /** How many lines of the main transcript the server held just before an end reached it. */
   linesBefore: number;
 }
 
@@ -44,7 +45,8 @@ export class Tap {
     const { session_id: sessionId = "", started_at, ended_at, reason } = body;
     const arrivedAt = Date.now();
     const session = kind === "end" ? await buffer(await this.ask(`/api/sessions/${sessionId}`)) : "{}";
-    const linesBefore = JSON.parse(session.toString()).lines ?? 0;
+    const { lines = 0, subagents = [] }: Partial<SessionDetail> = JSON.parse(session.toString());
+    const linesBefore = subagents.reduce((rest, subagent) => rest - subagent.lines, lines);
     this.arrivals.push({ kind, sessionId, stamp: ended_at ?? started_at ?? "", reason, arrivedAt, linesBefore });
   }
 

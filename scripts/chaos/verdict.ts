@@ -71,7 +71,9 @@ function* judgeThrowaway({ runs: [run] }: Story, session: SessionDetail, arrival
 function* judgeRecord({ runs }: Story, session: SessionDetail): Generator<Violation> {
   const [expected, recorded] = [
     runs.map((run) => run.reason).join(),
-    session.runs.map((run) => run.end_reason ?? "none").join(),
+    session.runs
+      .map((run, index) => (run.presumed && runs[index]?.mayBePresumed ? "parent_exited" : (run.end_reason ?? "none")))
+      .join(),
   ];
   if (recorded !== expected) yield ["ends", `the server has the ends [${recorded}], not [${expected}]`];
   else if (session.status !== "ended") yield ["ends", "it is still active on the server"];
