@@ -3,7 +3,7 @@ import { gatherEvidence, transcriptSize } from "../sessions/inspect/evidence.ts"
 import type { Hook, HookEvent } from "../sessions/model/hook.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isStraggler } from "../sessions/model/stragglers.ts";
-import { setFact } from "../sessions/store/facts.ts";
+import { forgetFact, setFact } from "../sessions/store/facts.ts";
 import { apply, getSession, sessionsHeldBy } from "../sessions/store/sessions.ts";
 import { filingFolder } from "../vendors/hook-payload.ts";
 import { VENDORS } from "../vendors/index.ts";
@@ -33,6 +33,8 @@ export function commitHook(db: Database, event: HookEvent): string[] {
   const { vendor, report, at } = event.hook;
   return db.transaction(() => {
     setFact(db, `last hook:${vendor}`, at);
+    // What follows in the transcript is not to be sent.
+    if (event.hook.unrecorded) forgetFact(db, `presumed:${report.id}`);
     if (isStraggler(getSession(db, report.id), event)) return [report.id];
     const superseded = event.isBeside ? [] : supersede(db, event.hook);
     const managed = takeManagedHook(db, event);

@@ -5,7 +5,6 @@ import { Backoff } from "../delivery/backoff.ts";
 import { NotOwner } from "../delivery/ownership.ts";
 import { Sender } from "../delivery/sender.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
-import { GENERATOR_LOCK } from "../process/background.ts";
 import { isContainer } from "../process/container.ts";
 import { forgetKilled } from "../process/presence.ts";
 import { openLog } from "../redaction/masked-log.ts";
@@ -19,6 +18,7 @@ import { apply, liveSessions } from "../sessions/store/sessions.ts";
 import { nextSummaryJob } from "../sessions/store/summary-jobs.ts";
 import { ensureWatcher } from "../watcher/registration.ts";
 import { TranscriptScanner } from "../watcher/scanner.ts";
+import { followIfPresumed, followPresumed } from "./presumed.ts";
 import { canBeWatchedHere, isOverdue } from "./work.ts";
 
 const MAX_AT_ONCE = 8;
@@ -26,6 +26,7 @@ const MAX_AT_ONCE = 8;
 const WATCHER_GRACE_MS = 1500;
 /** A watcher or a generator that dies as it starts must not be started in a loop. */
 const RESTART_EVERY_MS = 5000;
+const GENERATOR_LOAD_MS = 1000;
 const STEP_MS = { soonest: 50, latest: 1000 };
 
 interface Retry {
@@ -46,6 +47,7 @@ export class Recovery {
   private readonly senders = new Set<Sender>();
   private overdueSince = new Map<string, number>();
   private readonly restartedAt = new Map<string, number>();
+  private generatorDueAt = 0;
 
   constructor(db: Database, services: DeliveryServices, signal: AbortSignal, onProgress: () => void) {
     this.db = db;
@@ -61,9 +63,9 @@ export class Recovery {
     this.services.takeInSpool(db);
     for (const [id, since] of owedSinceBySession(db)) this.replaceIfStalled(id, since);
     this.mendLiveSessions();
+    followPresumed(db);
     this.startDeliveries(mayStart);
-    const job = nextSummaryJob(db);
-    if (job && this.mayRestart(GENERATOR_LOCK)) this.services.startGenerator(job.sessionId);
+    this.startGeneratorIfDue();
   }
 
   /** How long the next step can wait, if no delivery finishes before. */
@@ -119,6 +121,14 @@ export class Recovery {
     this.overdueSince = waiting;
   }
 
+  /** A generator takes its lock only once it has loaded, so one for each of many ends would crowd out their delivery. */
+  private startGeneratorIfDue(): void {
+    const job = nextSummaryJob(this.db);
+    if (!job || performance.now() < this.generatorDueAt || !this.mayRestart(`summary of ${job.sessionId}`)) return;
+    this.generatorDueAt = performance.now() + GENERATOR_LOAD_MS;
+    this.services.startGenerator(job.sessionId);
+  }
+
   private mayRestart(what: string): boolean {
     const now = performance.now();
     for (const [key, at] of this.restartedAt) if (now - at >= RESTART_EVERY_MS) this.restartedAt.delete(key);
@@ -143,6 +153,7 @@ export class Recovery {
       : apply(db, id, { type: "holders_gone", run: run.number, evidence: gatherEvidence(db, session, null) });
     if (closed?.run.number !== run.number || !closed.run.end) return;
     log(`Recovery closed run ${run.number}: ${closed.run.end.detail ?? closed.run.end.reason}.`);
+    followIfPresumed(db, closed);
     new TranscriptScanner(db, log).settle(closed);
     this.tally.closed++;
   }
@@ -170,7 +181,8 @@ export class Recovery {
   }
 
   private async deliver(id: string, retry: Retry): Promise<void> {
-    const { db, services, signal } = this;
+    const { db, signal } = this;
+    const services = { ...this.services, startGenerator: () => this.startGeneratorIfDue() };
     const startedAt = performance.now();
     const sender = new Sender(db, id, { services, log: retry.log, signal });
     this.senders.add(sender);

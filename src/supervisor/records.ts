@@ -38,7 +38,8 @@ export function isLostWithRealm(session: ManagedSession, evidence?: Evidence): b
   if (!needsSupervisor(session)) return false;
   if (isFromEarlierBoot(managed.caller.realm, currentRealm())) return true;
   return (
-    isElsewhere(managed.caller.realm, currentRealm()) && (evidence ? hasNoLiveHolder(run, evidence) : isAgentGone(run))
+    isElsewhere(managed.caller.realm, currentRealm()) &&
+    (evidence ? hasNoLiveHolder(run, evidence) : isAgentGone(session))
   );
 }
 

@@ -94,7 +94,7 @@ function watchEvent(
 ): Omit<WatchEvent, "isExcluded"> {
   const { vendor, parent, agentId, sendsTitles, conversation } = request;
   // A command that will only be told "already watched" must not point that watcher elsewhere.
-  const isWatched = before && !before.run.end && watcherOf(db, id) && !isAgentGone(before.run);
+  const isWatched = before && !before.run.end && watcherOf(db, id) && !isAgentGone(before);
   const { cwd, transcriptPath } = isWatched ? before : conversation;
   const holder = parent && { process: parent, sessionLock: null, terminal: findTerminal(parent.pid) };
   return {

@@ -30,7 +30,7 @@ export class Observer {
     const { run } = session;
     const now = Date.now();
     const awake = this.clock.read();
-    const evidence = lookAtHolders(run, now);
+    const evidence = lookAtHolders(session, now);
     if (!hasNoLiveHolder(run, evidence)) this.seenAliveAt = now;
     else if (now - this.seenAliveAt > FRESH_SIGHTING_MS) {
       evidence.lastAliveAt = Math.max(this.seenAliveAt, gatherEvidence(this.db, session, null).lastAliveAt);

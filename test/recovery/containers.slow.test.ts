@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect } from "vitest";
 import { newConversation, StandInAgent, wireId } from "../../scripts/support/agent.ts";
 import { recorded } from "../hooks/on-record.ts";
@@ -101,6 +102,35 @@ describe.skipIf(NO_CONTAINERS)("a container that shares the home", () => {
     await recover(2);
     expect(tap.ends()).toMatchObject([{ reason: "other", end_detail: "watcher_lost" }]);
     expect(await box.json(["ls"])).toMatchObject([{ state: "ended", end_cause: null }]);
+  });
+
+  test("outlasts its watcher while it writes, and loses no line to an end that was presumed too soon", async ({
+    box,
+    tap,
+  }) => {
+    const agent = await working(box, { LASTWORD_LEASE: "5" });
+    await arrived(tap, agent.id);
+    kill(watchers(box)[0].pid);
+    await until(() => watchers(box).length === 0);
+    const sibling = startContainer(box, ["sh", "-c", `node '${ENTRY}' recover --wait`]);
+    let written = LINES.length;
+    for (const outlasted = Date.now() + 7000; Date.now() < outlasted; written++) {
+      await agent.order("line", reply(`Step ${written}`));
+      await sleep(200);
+    }
+    expect(tap.ends()).toEqual([]);
+
+    await sibling.exited;
+    expect([tap.ends().map(({ end_detail }) => end_detail), tap.lines().length]).toEqual([["watcher_lost"], written]);
+    await agent.order("line", reply("Still here."));
+    await box.run(["ls"]);
+    await until(() => tap.lines().length === written + 1);
+
+    box.configure({ enabled: false });
+    await agent.hook("UserPromptSubmit", { prompt: "Off the record" });
+    await agent.order("line", prompt("Off the record"));
+    await box.run(["recover", "--wait"]);
+    expect([tap.ends().length, tap.lines().length]).toEqual([1, written + 1]);
   });
 
   test.for(["here", "in a sibling"])("can be resumed %s at once", async (where, { box, tap }) => {

@@ -47,7 +47,7 @@ async function inForeground(mode: "once" | "wait"): Promise<void> {
   const recovered = await recover(mode, DELIVERY_SERVICES);
   if (!recovered) return;
   const { db, tally, owing } = recovered;
-  const unheard = liveSessions(db).filter(({ run }) => presumedOverAt(run) !== null).length;
+  const unheard = liveSessions(db).filter((session) => presumedOverAt(session) !== null).length;
   const done = [
     tally.closed > 0 && `Closed ${counted(tally.closed, "lost session")}.`,
     tally.rewatched > 0 && `Started ${counted(tally.rewatched, "watcher")}.`,

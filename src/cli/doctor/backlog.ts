@@ -34,7 +34,7 @@ export function checkBacklog(db: Database | null): Finding[] {
   }
 
   const waiting = {
-    "lost session": sessions.filter(({ run }) => !run.end && isAgentGone(run)).length,
+    "lost session": sessions.filter((session) => !session.run.end && isAgentGone(session)).length,
     "undelivered session": receipts.filter(({ failure, owed }) => !failure && owed.length > 0).length,
     "spooled hook": spooledFiles().length,
   };

@@ -15,7 +15,7 @@ export async function digestOfSession(db: Database, session: Session): Promise<D
 export function digestWith(session: Session, worktree: Worktree | null): Digest {
   const { run, cwd } = session;
   const transcripts = readAll(session);
-  const isOver = run.end !== null || isAgentGone(run);
+  const isOver = run.end !== null || isAgentGone(session);
   // The agent's own word may be a later process's by now.
   const asSettled = run.end?.settled ? { ...session, run: { ...run, holders: [] } } : session;
   const { activity, hint } = activityOf(asSettled, { until: run.end?.until });

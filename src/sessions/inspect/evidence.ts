@@ -26,16 +26,16 @@ export function goneHolders(run: Run): Identity[] {
 }
 
 /** What a look at its processes alone shows of a run. */
-export function lookAtHolders(run: Run, lastAliveAt: number, isTakenUp?: boolean): Evidence {
+export function lookAtHolders(session: Session, lastAliveAt: number, isTakenUp?: boolean): Evidence {
   return withContainers(
-    { realm: currentRealm(), gone: goneHolders(run), lastAliveAt, transcriptSize: 0 },
-    run,
+    { realm: currentRealm(), gone: goneHolders(session.run), lastAliveAt, transcriptSize: 0 },
+    session,
     isTakenUp,
   );
 }
 
-export function isAgentGone(run: Run): boolean {
-  return hasNoLiveHolder(run, lookAtHolders(run, 0));
+export function isAgentGone(session: Session): boolean {
+  return hasNoLiveHolder(session.run, lookAtHolders(session, 0));
 }
 
 export function transcriptSize(path: string | null): number {
@@ -59,7 +59,7 @@ export function gatherEvidence(
   if (!session) return { realm: currentRealm(), gone: [], lastAliveAt: 0, transcriptSize: size };
   const { id, vendor, run, crossed } = session;
   const evidence = lookAtHolders(
-    run,
+    session,
     Math.max(run.lastSeenAt, savedStream(db, id, MAIN_STREAM)?.savedAt ?? 0),
     isTakenUp,
   );

@@ -55,7 +55,7 @@ export function statusOf(db: Database, session: Session): Status {
   };
   if (state !== "running") return status;
   status.evidence.push(...transcriptProblems(session));
-  if (isAgentGone(run)) {
+  if (isAgentGone(session)) {
     return { ...status, state: "lost", evidence: ["The agent is gone, and nothing has closed its run yet."] };
   }
   if (isRunElsewhere(run)) return elsewhere(session, status);
@@ -87,7 +87,7 @@ export function statusOf(db: Database, session: Session): Status {
 /** Its PIDs are other processes' here, so none is given. */
 function elsewhere(session: Session, status: Status): Status {
   const where = "It runs in another container, or outside this one, and shares this home.";
-  const overAt = presumedOverAt(session.run);
+  const overAt = presumedOverAt(session);
   if (overAt !== null) {
     const when = new Date(overAt).toISOString();
     const lost = `Its watcher is gone. Without a sign of life by ${when} it is presumed over. It can be resumed or removed now.`;

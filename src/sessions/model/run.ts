@@ -2,6 +2,7 @@ import type { Unrecorded } from "../../config/exclusion.ts";
 import type { Terms } from "../../config/terms.ts";
 import { mayReplace, type Title } from "../../conversation/title.ts";
 import type { Realm } from "../../process/table.ts";
+import { WATCHER_LOST } from "../../protocol/views.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
 import { notedDeath } from "./deaths.ts";
@@ -144,15 +145,16 @@ export function settle(step: Step, drain: Drain): void {
   if (!session.managed && (leavesNothingToSee || (session.oneShot && end.cause === "hook"))) session.listed = false;
 }
 
-/** An awaited end cannot wait for what the agent writes after its hook. If the watcher survives, that follows the end. */
+/** An awaited end cannot wait for what the agent writes after its hook, and a presumed one may be wrong. Such lines follow the end. */
 export function addLateLines(step: Step, transcriptSize: number): void {
   const { run } = step.session;
   const { end, cue } = run;
-  if (!end?.settled || !run.isEndAwaited) return;
+  const mayLive = end?.detail === WATCHER_LOST;
+  if (!end?.settled || !(run.isEndAwaited || mayLive)) return;
   run.isEndAwaited = false;
   if (transcriptSize <= (end.until ?? 0)) return;
   end.until = transcriptSize;
-  owe(step, { kind: "end", end, drain: drainTo(transcriptSize, true), cue, post: false });
+  owe(step, { kind: "end", end, drain: drainTo(transcriptSize, !mayLive), cue, post: false });
 }
 
 /** At the limit, the oldest makes room. If it has not stopped, no stop is posted, and what it writes later is a gap. */

@@ -15,6 +15,8 @@ export interface Facts {
   [worktree: `worktree:${string}`]: { run: number; worktree: Worktree | null };
   /** By session, then the agent's PID and start. */
   [descendants: `descendants:${string}`]: Sighting;
+  /** By session: its latest run was ended here on silence alone. */
+  [presumed: `presumed:${string}`]: true;
   "model summaries": { day: string; count: number };
 }
 
@@ -37,6 +39,11 @@ export function setFact<Name extends keyof Facts>(db: Database, name: Name, valu
 
 export function forgetFact(db: Database, name: keyof Facts): void {
   db.run("DELETE FROM facts WHERE name = ?", name);
+}
+
+export function presumedIds(db: Database): string[] {
+  const rows = db.all<{ name: string }>("SELECT name FROM facts WHERE name GLOB 'presumed:*'");
+  return rows.map(({ name }) => name.slice("presumed:".length));
 }
 
 export function lastHookAt(db: Database, vendor: VendorName): number | null {
