@@ -82,6 +82,10 @@ export class Story {
     this.isContained = this.isThrowaway || this.dice.percent(15);
     if (this.isContained)
       this.note(this.isThrowaway ? "container with its own home" : "container that shares the home");
+    // From inside, an agent whose death nobody has noted yet cannot be told from a live one, and its run would go on.
+    const isClosed = async (): Promise<boolean> => (await box.json(["show", this.id])).state === "ended";
+    if (this.isContained && this.runs.length > 0 && !this.runs.at(-1)?.mayBePresumed)
+      await until(isClosed, "the last run to be closed", RETURN_MS);
     const command = this.isThrowaway
       ? `LASTWORD_HOME='${this.ownHome}' node '${box.entry}' hook --vendor claude`
       : hookCommand;
