@@ -1,5 +1,6 @@
 import type { Database } from "../base/database.ts";
 import { gatherEvidence, transcriptSize } from "../sessions/inspect/evidence.ts";
+import { holds } from "../sessions/model/holders.ts";
 import type { Hook, HookEvent } from "../sessions/model/hook.ts";
 import type { Session } from "../sessions/model/record.ts";
 import { isStraggler } from "../sessions/model/stragglers.ts";
@@ -20,6 +21,7 @@ export function prepareHook(db: Database, hook: Hook): HookEvent {
     hook.report.kind === "start" || hook.report.kind === "prompt",
   );
   if (hook.spooledSize && transcriptPath === hook.report.transcriptPath) evidence.transcriptSize = hook.spooledSize;
+  evidence.gone.push(...(hook.spooledGone ?? []).filter((process) => session && holds(session.run, process)));
   const { kind, cwd, transcriptPath: named } = hook.report;
   // A start names the path that a transcript would have in the agent's folder, even if it is kept elsewhere.
   const filedUnder = filingFolder(cwd, kind === "start" ? named : transcriptPath);

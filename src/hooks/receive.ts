@@ -1,10 +1,12 @@
 import type { Database } from "../base/database.ts";
 import { isBusy } from "../base/database-errors.ts";
-import { messageOf } from "../base/errors.ts";
+import { attempt, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import { startRecovery } from "../process/background.ts";
+import type { Identity } from "../process/identity.ts";
 import { takeSnapshot } from "../process/snapshot.ts";
 import { startRecoveryIfNeeded } from "../recovery/work.ts";
+import { goneHolders } from "../sessions/inspect/evidence.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { isLive } from "../sessions/model/record.ts";
 import { getSession } from "../sessions/store/sessions.ts";
@@ -36,14 +38,14 @@ export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
   takeSnapshot();
   const hook = describeHook(vendor, report, log);
   const env = withoutSessionVariables(process.env);
-  let db: Database;
+  let db: Database | undefined;
   let reserved: string[];
   try {
     db = openState(hook.isAwaited ? AWAITED_BUSY_TIMEOUT_MS : BUSY_TIMEOUT_MS);
     reserved = commit(db, hook);
   } catch (error) {
     log(`Spooling a ${report.kind} hook of ${report.id}: ${messageOf(error)}`);
-    spoolHook(hook);
+    spoolHook({ ...hook, spooledGone: attempt(() => db && goneHoldersOf(db, report.id), undefined) });
     // Only a lock passes by itself. With a broken database, recovery could do nothing but fail too.
     if (isBusy(error)) startRecovery(env);
     return;
@@ -63,4 +65,10 @@ function commit(db: Database, hook: Hook): string[] {
       return session && isLive(session) && reserveWatcher(db, id);
     }),
   );
+}
+
+/** A database that is locked can still be read. */
+function goneHoldersOf(db: Database, id: string): Identity[] {
+  const session = getSession(db, id);
+  return session ? goneHolders(session.run) : [];
 }

@@ -61,5 +61,6 @@ function buildSchema(): z.ZodMiniType<Omit<Hook, "unrecorded"> & { barred: Hook[
     terms: z.optional(z.object({ leaseSeconds: z.optional(count), exec: z.optional(text) })),
     isAwaited: z.optional(flag),
     spooledSize: z.optional(count),
+    spooledGone: z.optional(z.array(process)),
   });
 }

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { describe, expect } from "vitest";
 import { newConversation, StandInAgent, wireId } from "../../scripts/support/agent.ts";
 import { recorded } from "../hooks/on-record.ts";
@@ -161,6 +163,28 @@ describe.skipIf(NO_CONTAINERS)("a container that shares the home", () => {
     expect(JSON.parse(stdout.slice(stdout.indexOf("[")))).toMatchObject([{ state: "running" }]);
     expect(stderr).toContain("Removed");
     expect(await box.json(["ls", "--all"])).toEqual([]);
+  });
+
+  test("takes in a spooled resume from outside as a new run", async ({ agent, box, tap }) => {
+    agent.write(...LINES);
+    await agent.start();
+    await arrived(tap, agent.id);
+    // While anything of lastword's lives outside, a container presumes nothing of the processes there.
+    const bystander = new Agent(box);
+    await bystander.start();
+    await until(() => readdirSync(join(box.state, "locks")).filter((name) => name.startsWith("process.")).length === 2);
+    kill(watchers(box).find(({ command }) => command.includes(agent.id)).pid);
+    await agent.die();
+
+    const db = new DatabaseSync(join(box.state, "state.db"), { timeout: 5000 });
+    db.exec("BEGIN IMMEDIATE");
+    await agent.resumed().start("resume");
+    kill(await until(() => box.processes().find(({ command }) => command.includes(" recover "))?.pid));
+    db.close();
+    await inSibling(box, "recover");
+
+    expect(await box.json(["show", agent.id])).toMatchObject({ run: 2, state: "running" });
+    await until(() => tap.ends().length === 1);
   });
 
   test("uses the built-in server on the same loopback", async ({ box }) => {

@@ -1,5 +1,6 @@
 import type { Unrecorded } from "../../config/exclusion.ts";
 import type { Terms } from "../../config/terms.ts";
+import type { Identity } from "../../process/identity.ts";
 import type { VendorName } from "../../vendors/names.ts";
 import type { HookReport } from "../../vendors/vendor.ts";
 import { noteTerminal } from "./deaths.ts";
@@ -25,6 +26,8 @@ export interface Hook {
   isAwaited?: boolean;
   /** In a spool file, the transcript's size when the hook fired: by the time it is taken in, the agent has written more. */
   spooledSize?: number;
+  /** In a spool file, the holders that it saw to be gone: it may be taken in from a container, which cannot see them. */
+  spooledGone?: Identity[];
 }
 
 export interface HookEvent {
@@ -43,7 +46,16 @@ export function openingOf({ hook, evidence }: HookEvent, server: string): Openin
   const { at, agent, report } = hook;
   const holder = agent && { process: agent.process, sessionLock: agent.sessionLock };
   const start = report.kind === "start" ? report : { source: "resume", model: null };
-  return { at, server, source: start.source, model: start.model, realm: evidence.realm, holder, ...hook.terms };
+  const { host, boot, namespace } = agent?.process ?? evidence.realm;
+  return {
+    at,
+    server,
+    source: start.source,
+    model: start.model,
+    realm: { host, boot, namespace },
+    holder,
+    ...hook.terms,
+  };
 }
 
 /** An end, or a subagent's hook, is no reason to start recording a session. */
