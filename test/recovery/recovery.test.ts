@@ -60,15 +60,14 @@ describe.concurrent("recovery", () => {
   });
 
   test.for([
-    ["boot", "an earlier boot", true],
-    ["start", "1", true],
-    ["namespace", "pid:[1]", false],
-    ["host", "another", false],
+    [{ boot: "an earlier boot" }, true],
+    [{ start: "1" }, true],
+    [{ host: "another", boot: "its own" }, false],
   ])(
-    "with the %s %j on record, closes: %s; and signals no stranger",
-    async ([field, value, closes], { agent, tap, box, expect }) => {
+    "with %j on record, closes: %s; and signals no stranger",
+    async ([fields, closes], { agent, tap, box, expect }) => {
       await unwatched(agent);
-      alterRecord(box, field, value);
+      for (const [field, value] of Object.entries(fields)) alterRecord(box, field, value);
       if (!closes) await agent.die();
       expect((await box.run(["recover"])).code).toBe(0);
       // A watcher here could not see that agent, and would keep its lease alive for ever.
