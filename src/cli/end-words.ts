@@ -1,11 +1,11 @@
-import type { DeathCause } from "../protocol/views.ts";
+import { type DeathCause, WATCHER_LOST } from "../protocol/views.ts";
 import type { End } from "../sessions/model/end.ts";
 
 const BY_REASON: Record<string, string> = { clear: "cleared", resume: "left for another", logout: "logged out" };
 const BY_DETAIL: Record<string, string> = {
   superseded: "left for another",
   paused: "recording paused",
-  watcher_lost: "presumed dead",
+  [WATCHER_LOST]: "presumed dead",
 };
 
 /** A reboot is not among them, because the verb says it. */
@@ -14,16 +14,16 @@ const CAUSES: Partial<Record<DeathCause, { note: string; clause: string }>> = {
   out_of_memory: { note: "out of memory", clause: "it was killed for lack of memory" },
   container_stopped: { note: "container stopped", clause: "its container was stopped" },
 };
-const WATCHER_LOST = { note: "watcher lost", clause: "its watcher vanished, and nothing has been heard of it since" };
+const NO_WATCHER = { note: "watcher lost", clause: "its watcher vanished, and nothing has been heard of it since" };
 
 /** Why a run ended, for a list and for a sentence. */
 export function causeInWords(end: End | null, diedOf: DeathCause | null): { note: string; clause: string } | undefined {
-  return end?.detail === "watcher_lost" ? WATCHER_LOST : diedOf ? CAUSES[diedOf] : undefined;
+  return end?.detail === WATCHER_LOST ? NO_WATCHER : diedOf ? CAUSES[diedOf] : undefined;
 }
 
 /** How a run ended, as a verb that a time can follow. */
 export function endInWords({ cause, reason, detail }: End, diedOf: DeathCause | null): string {
-  if (diedOf && detail !== "watcher_lost") return diedOf === "reboot" ? "died in a reboot" : "died";
+  if (diedOf && detail !== WATCHER_LOST) return diedOf === "reboot" ? "died in a reboot" : "died";
   const among = (words: Record<string, string>, name: string): string | undefined =>
     Object.hasOwn(words, name) ? words[name] : undefined;
   switch (cause) {
