@@ -3,6 +3,7 @@ import { messageOf } from "../../base/errors.ts";
 import { isElsewhere } from "../../process/identity.ts";
 import { currentRealm, poll } from "../../process/probe.ts";
 import { hasLostTerminal } from "../../process/terminal.ts";
+import { WATCHER_LOST } from "../../protocol/views.ts";
 import type { Activity } from "../../vendors/vendor.ts";
 import type { End, EndCause } from "../model/end.ts";
 import type { Session, State } from "../model/record.ts";
@@ -35,7 +36,7 @@ const END_SENTENCES: Record<EndCause, (end: End) => string> = {
   idle: () => "It had no process to watch and stayed silent for too long. Its next hook reopens it.",
   server: ({ reason }) => `The server ended it (${reason}).`,
   lastword: ({ detail }) =>
-    detail === "watcher_lost"
+    detail === WATCHER_LOST
       ? "Its end was not seen, and rests on silence alone. Its next hook reopens it."
       : `lastword ended the run: ${detail}.`,
 };

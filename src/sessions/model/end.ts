@@ -1,4 +1,4 @@
-import type { DeathCause, Ending, EndingHint } from "../../protocol/views.ts";
+import { type DeathCause, type Ending, type EndingHint, WATCHER_LOST } from "../../protocol/views.ts";
 
 export type EndCause = "hook" | "agent_gone" | "reboot" | "idle" | "server" | "lastword";
 
@@ -43,5 +43,5 @@ export function endedByLastword(detail: string, at: number): ProposedEnd {
 
 /** Whether it rests on silence alone, so that a sign of life undoes it. */
 export function isPresumed({ cause, detail }: End): boolean {
-  return cause === "idle" || detail === "watcher_lost";
+  return cause === "idle" || detail === WATCHER_LOST;
 }
