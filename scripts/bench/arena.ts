@@ -2,9 +2,9 @@ import { randomUUID } from "node:crypto";
 import { kill, Sandbox } from "../../test/support/sandbox.ts";
 import { until } from "../../test/support/until.ts";
 import { type Conversation, installHooks, newConversation, StandInAgent, wireId } from "../support/agent.ts";
-import { KCAP_BINARY, KCAP_LAUNCHER } from "./isolate.ts";
 import { writeTranscript } from "./lines.ts";
 import { timed } from "./meters.ts";
+import { KCAP } from "./peers.ts";
 import type { Received, Recorder } from "./recorder.ts";
 
 /** kcap sends nothing below 10 lines. */
@@ -91,8 +91,8 @@ export class Arena {
 
   kcap(via: "npm's launcher" | "its binary" = "npm's launcher"): Contender {
     const box = this.sandbox();
-    Object.assign(box.env, { KCAP_URL: this.url, KCAP_TELEMETRY: "0", DO_NOT_TRACK: "1" });
-    box.env.BENCH_KCAP = via === "its binary" ? KCAP_BINARY : KCAP_LAUNCHER;
+    Object.assign(box.env, KCAP.env(this.url));
+    box.env.BENCH_KCAP = via === "its binary" ? KCAP.binary : KCAP.launcher;
     return new Contender("kcap", box, '"$BENCH_KCAP" hook --claude --no-update-check', this.recorder);
   }
 

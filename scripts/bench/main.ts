@@ -5,8 +5,11 @@ import { messageOf } from "../../src/base/errors.ts";
 import { requireLinux } from "../support/options.ts";
 import { Arena } from "./arena.ts";
 import { backlog, hugeBacklog, idleCpu, manyWatchers } from "./cost.ts";
-import { hasOnlyLoopback, installKcap, rerunIsolated } from "./isolate.ts";
+import { growth } from "./growth.ts";
+import { importing, usage } from "./history.ts";
+import { hasOnlyLoopback, rerunIsolated } from "./isolate.ts";
 import { listing } from "./listing.ts";
+import { installPeers } from "./peers.ts";
 import { Recorder } from "./recorder.ts";
 import { markdown, type Row } from "./report.ts";
 import { serverLoad, teamLoad } from "./server-load.ts";
@@ -23,6 +26,9 @@ const MEASURES = {
   ls: listing,
   server: serverLoad,
   team: teamLoad,
+  import: importing,
+  usage,
+  growth,
 };
 type MeasureName = keyof typeof MEASURES;
 const NAMES = Object.keys(MEASURES) as MeasureName[];
@@ -39,7 +45,9 @@ const {
   quick = false,
   isolated,
 } = new Command("npm run bench --")
-  .description("Measures lastword beside kcap, in a network namespace with only loopback, and prints Markdown tables.")
+  .description(
+    "Measures lastword beside its peers, in a network namespace with only loopback, and prints Markdown tables.",
+  )
   .option("--only <measure,...>", NAMES.join(", "), measureNames)
   .option("--quick", "few samples and small files: shows that the benchmark works, not whether a target is met")
   .addOption(new Option("--isolated").hideHelp())
@@ -76,7 +84,7 @@ async function measure(): Promise<number> {
 
 try {
   requireLinux("The benchmark");
-  if (!isolated) installKcap();
+  if (!isolated) installPeers();
   process.exit(isolated ? await measure() : rerunIsolated(["--isolated"]));
 } catch (error) {
   console.error(messageOf(error));

@@ -1,4 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { attempt } from "../../src/base/errors.ts";
+import type { Sandbox } from "../../test/support/sandbox.ts";
 
 const MS_PER_TICK = 10;
 
@@ -51,4 +53,25 @@ export async function timed(work: () => Promise<unknown>): Promise<number> {
   const start = performance.now();
   await work();
   return performance.now() - start;
+}
+
+/** In seconds, and mebibytes at the peak. */
+export interface Cost {
+  cpu: number;
+  wall: number;
+  rss: number;
+}
+
+/** Runs a command to its end. Its CPU time includes that of what it starts. */
+export async function costOf(box: Sandbox, command: string[], env?: Record<string, string>): Promise<Cost> {
+  const script = '"$@" >&2 & echo $!; wait $! && times';
+  const { output, exited } = box.spawn("bash", ["-c", script, "bash", ...command], { env, input: "" });
+  let rss = 0;
+  const timer = setInterval(() => {
+    rss = attempt(() => peakRss(Number.parseInt(output.stdout, 10)), 0) || rss;
+  }, 50);
+  const wall = (await timed(() => exited).finally(() => clearInterval(timer))) / 1000;
+  if (output.code !== 0) throw new Error(`${command.join(" ")} failed: ${output.stderr.slice(-2000)}`);
+  const children = [...output.stdout.matchAll(/(\d+)m([\d.]+)s/g)].slice(2);
+  return { cpu: sum(children.map(([, minutes, seconds]) => Number(minutes) * 60 + Number(seconds))), wall, rss };
 }

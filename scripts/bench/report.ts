@@ -1,5 +1,5 @@
 import { cpus, release, totalmem } from "node:os";
-import { KCAP_VERSION } from "./isolate.ts";
+import { KCAP } from "./peers.ts";
 
 export interface Row {
   measure: string;
@@ -45,7 +45,7 @@ export function markdown(rows: Row[], notes: string[]): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   const hardware = `${cpus().length} cores of ${cpus()[0]?.model}, ${memory}, Linux ${release()}, Node ${process.versions.node}.`;
   return [
-    ...table(["Measure", "lastword", `kcap ${KCAP_VERSION}`, "Ratio", "At most", "Target"], beside),
+    ...table(["Measure", "lastword", `kcap ${KCAP.version}`, "Ratio", "At most", "Target"], beside),
     ...table(["Measure", "lastword", "Against", "Ratio", "At most", "Target"], alone),
     [hardware, ...notes].join(" "),
   ].join("\n\n");

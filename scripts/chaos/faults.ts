@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { Postgres } from "../../test/support/postgres.ts";
 import { kill, type Sandbox } from "../../test/support/sandbox.ts";
 import { until } from "../../test/support/until.ts";
+import { Dice } from "../support/dice.ts";
 import { startServer } from "../support/serve.ts";
-import { Dice } from "./dice.ts";
 import type { Journal } from "./journal.ts";
 
 type Server = Awaited<ReturnType<typeof startServer>>;

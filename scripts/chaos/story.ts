@@ -5,7 +5,7 @@ import { contained, firstProcessOf, killContainer } from "../../test/support/con
 import { kill, type Sandbox } from "../../test/support/sandbox.ts";
 import { until } from "../../test/support/until.ts";
 import { type Conversation, newConversation, StandInAgent, wireId } from "../support/agent.ts";
-import type { Dice } from "./dice.ts";
+import type { Dice } from "../support/dice.ts";
 import type { Journal } from "./journal.ts";
 
 export interface Stage {

@@ -6,9 +6,10 @@ import { endsOf, expectWhole, recorded, settled } from "../hooks/on-record.ts";
 import { Client } from "../server/support.ts";
 import { test as managedTest } from "../supervisor/rig.ts";
 import { Agent, prompt, reply, sample, test } from "../support/agent.ts";
+import { installRelease } from "../support/release.ts";
 import { answer } from "../support/tap.ts";
 import { until } from "../support/until.ts";
-import { describeEachRelease, installRelease } from "./releases.ts";
+import { describeEachRelease } from "./releases.ts";
 
 const read = (...parts: string[]) => readFileSync(join(...parts), "utf8");
 

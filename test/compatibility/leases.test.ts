@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { storeAt } from "../../src/server/store/engines.ts";
 import { ID, prompt, serveCommand, test } from "../server/support.ts";
-import { describeEachRelease, installRelease } from "./releases.ts";
+import { installRelease } from "../support/release.ts";
+import { describeEachRelease } from "./releases.ts";
 
 const HOUR_MS = 3_600_000;
 const NOBODY = { watched: new Set<string>(), silentSince: 0 };

@@ -1,11 +1,10 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { spawnSync } from "node:child_process";
 import { describe } from "vitest";
-import { ROOT, type Sandbox } from "../support/sandbox.ts";
+import { FIRST_RELEASE } from "../support/release.ts";
+import { ROOT } from "../support/sandbox.ts";
 
 /** Every released commit. What one of them wrote or started must go on working. */
-const RELEASES = ["22cee93517c15b3b2bc87035f110e68510e27193"];
+const RELEASES = [FIRST_RELEASE];
 
 /** Defines tests once for each release. A copy of the source with no history has none to build. */
 export function describeEachRelease(name: string, define: (release: string) => void) {
@@ -14,43 +13,4 @@ export function describeEachRelease(name: string, define: (release: string) => v
     const title = `${name} ${release.slice(0, 7)}${isMissing ? " (skipped: git does not have that commit)" : ""}`;
     describe.concurrent(title, { skip: isMissing }, () => define(release));
   }
-}
-
-/** Built once, from git, against this checkout's node_modules so that no network is needed. */
-function distOf(release: string) {
-  const folder = join(ROOT, ".cache", "releases", release);
-  if (existsSync(folder)) return join(folder, "dist");
-  mkdirSync(dirname(folder), { recursive: true });
-  const draft = mkdtempSync(`${folder}-`);
-  const input = execFileSync("git", ["archive", release, "src", "scripts", "package.json", "tsconfig.json"], {
-    cwd: ROOT,
-    maxBuffer: 2 ** 26,
-  });
-  execFileSync("tar", ["-x"], { cwd: draft, input });
-  execFileSync(process.execPath, ["scripts/build.mjs"], { cwd: draft });
-  try {
-    renameSync(draft, folder);
-  } catch {
-    // Another worker was quicker.
-    rmSync(draft, { recursive: true });
-  }
-  return join(folder, "dist");
-}
-
-/** Makes `release` the sandbox's lastword. The returned function upgrades it to this checkout's, in the same place. */
-export function installRelease(box: Sandbox, release: string) {
-  const folder = join(box.root, "package");
-  cpSync(distOf(release), join(folder, "dist"), { recursive: true });
-  symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"));
-  box.entry = join(folder, "dist", "lastword.cjs");
-  return () => {
-    cpSync(join(ROOT, "dist"), join(folder, "next"), { recursive: true });
-    // File by file, because a running process may start another at any moment.
-    const entries = readdirSync(join(folder, "next"), { recursive: true, withFileTypes: true });
-    for (const { parentPath, name } of entries.filter((entry) => entry.isFile())) {
-      const target = join(parentPath, name).replace(join(folder, "next"), join(folder, "dist"));
-      mkdirSync(dirname(target), { recursive: true });
-      renameSync(join(parentPath, name), target);
-    }
-  };
 }

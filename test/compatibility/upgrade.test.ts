@@ -7,10 +7,11 @@ import { Client, serveCommand } from "../server/support.ts";
 import { test as managedTest } from "../supervisor/rig.ts";
 import { ours, prompt, quiet, reply, test, watchers } from "../support/agent.ts";
 import { hosting } from "../support/host.ts";
+import { installRelease } from "../support/release.ts";
 import { ENTRY, kill } from "../support/sandbox.ts";
 import { until } from "../support/until.ts";
 import { sampleLines } from "../vendors/samples.ts";
-import { describeEachRelease, installRelease } from "./releases.ts";
+import { describeEachRelease } from "./releases.ts";
 
 /** Returns the watcher's PID once it has delivered a line. */
 async function watched(agent) {
