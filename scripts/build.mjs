@@ -14,6 +14,17 @@ const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"))
 const asAscii = (code) =>
   code.replace(/[\u0080-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
+/** jsonc-parser fills tables for its formatter as it loads. Nothing here formats, and every hook would pay for them. */
+const withoutUnusedTables = {
+  name: "without-unused-tables",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\.\/string-intern$/ }, ({ resolveDir }) => ({
+      path: join(resolveDir, "string-intern.js"),
+      sideEffects: false,
+    }));
+  },
+};
+
 const commands = readdirSync(join(root, "src/cli/commands")).map((file) => ({
   in: `src/cli/commands/${file}`,
   out: `commands/${file.replace(/\.ts$/, "")}`,
@@ -37,7 +48,7 @@ const builds = await Promise.all([
     // Every watcher keeps its bundle's source in memory.
     minify: true,
     lineLimit: 400,
-    plugins: [signalrWithoutRequire],
+    plugins: [signalrWithoutRequire, withoutUnusedTables],
   }),
   build({ ...shared, entryPoints: ["src/web/main.tsx"], outdir: "dist/web", minify: true }),
 ]);

@@ -58,9 +58,17 @@ export async function lineLatency(arena: Arena): Promise<Row[]> {
   return [row(50, 0.02), row(99, 0.05)];
 }
 
+const TURN_HOOKS = {
+  UserPromptSubmit: { prompt: "Why are users logged out after an hour?" },
+  Stop: {
+    stop_hook_active: false,
+    last_assistant_message: "The refresh job compares seconds with milliseconds. ".repeat(20),
+  },
+};
+
 export async function hookTimes(arena: Arena): Promise<Row[]> {
-  const count = arena.isQuick ? 3 : 15;
-  const timesOf = (contender: Contender) => ({ contender, SessionStart: [] as number[], Stop: [] as number[] });
+  const count = arena.isQuick ? 3 : 25;
+  const timesOf = (contender: Contender) => ({ contender, times: new Map<string, number[]>() });
   const [ours, launched, bare] = [
     timesOf(await arena.lastword()),
     timesOf(arena.kcap()),
@@ -68,29 +76,28 @@ export async function hookTimes(arena: Arena): Promise<Row[]> {
   ];
   // The first round is not counted: it creates each tool's state and fills the caches.
   for (let round = 0; round <= count; round++) {
-    for (const { contender, SessionStart, Stop } of [ours, launched, bare]) {
+    for (const { contender, times } of [ours, launched, bare]) {
+      const note = (event: string, ms: number): unknown =>
+        times.set(event, round ? [...(times.get(event) ?? []), ms] : []);
       const session = await contender.open();
-      await sleep(WARM_UP_MS / 4);
-      const stopMs = await contender.fire(session.agent, "Stop", {
-        stop_hook_active: false,
-        last_assistant_message: "Done",
-      });
+      note("SessionStart", session.startHookMs);
+      for (const [event, fields] of Object.entries(TURN_HOOKS)) {
+        await sleep(WARM_UP_MS / 4);
+        note(event, await contender.fire(session.agent, event, fields));
+      }
       await contender.close(session);
-      if (round === 0) continue;
-      SessionStart.push(session.startHookMs);
-      Stop.push(stopMs);
     }
   }
-  return (["SessionStart", "Stop"] as const).flatMap((event) => {
-    const common = { unit: "ms", ours: median(ours[event]) };
-    return [
-      {
-        ...common,
-        measure: `${event} hook, median of ${count}, kcap as npm installs it`,
-        kcap: median(launched[event]),
-        target: 0.85,
-      },
-      { ...common, measure: `${event} hook, kcap without npm's launcher`, kcap: median(bare[event]) },
-    ];
+  const row = (event: string, kcap: typeof ours, target: number): Row => ({
+    measure: `${event} hook, median of ${count}, ${kcap === bare ? "kcap's native binary" : "kcap as npm installs it"}`,
+    unit: "ms",
+    ours: median(ours.times.get(event) ?? []),
+    kcap: median(kcap.times.get(event) ?? []),
+    target,
   });
+  return [
+    ...Object.keys(TURN_HOOKS).map((event) => row(event, bare, 0.25)),
+    row("SessionStart", bare, 1),
+    ...["SessionStart", "Stop"].map((event) => row(event, launched, 0.85)),
+  ];
 }

@@ -1,7 +1,8 @@
-import { cpSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, rmSync, watch, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Command } from "commander";
+import { RAW_SUFFIX } from "../../src/sessions/store/spool.ts";
 import { Postgres } from "../../test/support/postgres.ts";
 import { ROOT, Sandbox } from "../../test/support/sandbox.ts";
 import { until } from "../../test/support/until.ts";
@@ -17,7 +18,7 @@ import { CHECKS, judge, type Listed, type Violation } from "./verdict.ts";
 
 const { sessions, seed, parallel, ...flags } = new Command("npm run chaos --")
   .description(
-    "Kills and stops agents, containers, watchers and the server at random, then checks lastword's promises.",
+    "Kills and stops agents, hooks, containers, watchers and the server at random, then checks lastword's promises.",
   )
   .option("--sessions <n>", "how many conversations to play", wholeNumber(1), 20)
   .option(
@@ -58,6 +59,7 @@ async function play(): Promise<Violation[]> {
   };
   const stories = Array.from({ length: sessions }, (_, index) => new Story(stage, new Dice(`${seed} story ${index}`)));
 
+  const shortcuts = countShortcuts();
   faults.begin(seed);
   const queue = stories.entries();
   const playInTurn = async (): Promise<void> => {
@@ -68,6 +70,7 @@ async function play(): Promise<Violation[]> {
   };
   await Promise.all(Array.from({ length: parallel }, playInTurn));
   await faults.calmDown();
+  if (shortcuts.size === 0 && sessions >= 10) throw new Error("No hook took the launcher's shortcut.");
 
   const violations = await settle(faults.servers.map(({ pid }) => pid));
   const isClosed = async (): Promise<boolean> => {
@@ -92,6 +95,18 @@ async function play(): Promise<Violation[]> {
   const lines = stories.flatMap((story) => [story.lines, ...story.subagents.values()].flat()).length;
   console.log(`Seed ${seed}: ${sessions} sessions, ${runs} runs, ${lines} lines, ${process.uptime().toFixed(0)} s\n`);
   return violations;
+}
+
+function countShortcuts(): Set<string> {
+  const seen = new Set<string>();
+  const spool = join(box.state, "spool");
+  mkdirSync(spool, { recursive: true });
+  watch(spool, { persistent: false }, (_event, name) => {
+    if (!name?.endsWith(RAW_SUFFIX) || seen.has(name)) return;
+    seen.add(name);
+    journal.note("hook spooled with no Node", name);
+  });
+  return seen;
 }
 
 /** The last faults may have killed every process that knew of a debt. One `recover` stands for the user's next hook. */

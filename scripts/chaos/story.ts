@@ -142,7 +142,15 @@ export class Story {
       await dice.pause(200, 3000);
       kill(pid, "SIGCONT");
     }
+    if (dice.percent(30)) await this.killHook(agent);
     if (dice.percent(60)) await this.hook(agent, "Stop", { last_assistant_message: "Done" });
+  }
+
+  /** At any point of the launcher's shortcut, or of Node's longer way. */
+  private async killHook(agent: StandInAgent): Promise<void> {
+    const { dice } = this;
+    const afterMs = dice.between(1, dice.pick([10, 10, 100]));
+    if ((await agent.hook(dice.pick(["UserPromptSubmit", "Stop"]), {}, afterMs)) !== 0) this.note("hook killed");
   }
 
   private async runSubagent(agent: StandInAgent): Promise<void> {

@@ -12,6 +12,7 @@ while read -r order argument; do
     line) printf '%s\\n' "$argument" >>"$file" ;;
     part) printf '%s' "$argument" >>"$file" ;;
     hook) printf '%s' "$argument" | sh -c "$1" >/dev/null ;;
+    doomed) printf '%s' "\${argument#* }" | '${which("timeout")}' -s KILL "\${argument%% *}" sh -c "$1" >/dev/null ;;
   esac
   echo $?
 done`;
@@ -70,16 +71,18 @@ export class StandInAgent {
   }
 
   /** Resolves to the order's exit status, or to null if the agent died first. */
-  order(order: "file" | "line" | "part" | "hook", argument: string): Promise<number | null> {
+  order(order: "file" | "line" | "part" | "hook" | "doomed", argument: string): Promise<number | null> {
     if (this.isGone) return Promise.resolve(null);
     this.process.child.stdin?.write(`${order} ${argument}\n`);
     return new Promise((resolve) => this.answers.push(resolve));
   }
 
-  hook(event: string, fields: object = {}): Promise<number | null> {
+  /** With `killAfterMs`, the hook and all that it runs are killed if it takes longer. */
+  hook(event: string, fields: object = {}, killAfterMs?: number): Promise<number | null> {
     const { id, transcript } = this.conversation;
     const payload = { session_id: id, transcript_path: transcript, cwd: this.box.project, hook_event_name: event };
-    return this.order("hook", JSON.stringify({ ...payload, ...fields }));
+    const text = JSON.stringify({ ...payload, ...fields });
+    return killAfterMs ? this.order("doomed", `${killAfterMs / 1000} ${text}`) : this.order("hook", text);
   }
 
   /** Resolves once the process is gone, whatever hook it may have left running. */

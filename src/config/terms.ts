@@ -19,13 +19,13 @@ const UNATTENDED_SECONDS = 60;
 const MAX_SECONDS = 365 * DAY_SECONDS;
 
 /** A wrong LASTWORD_LEASE counts as none, so that it costs no session. `checkLease` reports it. */
-export function termsOf(env: NodeJS.ProcessEnv): Terms {
+export function termsOf(env: NodeJS.ProcessEnv, isPrivate: boolean = isSetPrivate()): Terms {
   // WSL keeps each distribution in a PID namespace, on a laptop that sleeps.
   const isUnattended = isCi(env) || (isContainer(currentRealm()) && !env.WSL_DISTRO_NAME);
   return {
     leaseSeconds: givenLease(env) ?? (isUnattended ? UNATTENDED_SECONDS : DAY_SECONDS),
     exec: env[EXEC_VARIABLE]?.slice(0, 64),
-    isPrivate: isSetPrivate() || undefined,
+    isPrivate: isPrivate || undefined,
   };
 }
 

@@ -1,4 +1,4 @@
-import { crc32 } from "node:zlib";
+import { crc32 } from "../base/checksum.ts";
 
 /** A checksum that tells whether a text has been seen before, without keeping the text. */
 export function markOf(text: string): number {

@@ -44,11 +44,12 @@ export function describeHook(vendor: Vendor, report: HookReport, log: Log): Hook
     server: null,
     unrecorded: null,
     launch: env[LAUNCH_VARIABLE] ?? null,
-    terms: termsOf(agentsEnv),
+    terms: termsOf(agentsEnv, false),
     isAwaited: isLastHook({ report, agent }, agentsEnv),
   };
   try {
     const settings = loadSettings();
+    if (settings.visibility === "private") hook.terms = { ...hook.terms, isPrivate: true };
     hook.unrecorded = whyUnrecorded(settings, tidied.cwd);
     hook.server = chooseServer(settings, env);
     rememberToken(hook.server, env);
@@ -66,7 +67,7 @@ export function providerOf({ providerVariables }: Vendor, { agent }: Hook): Node
   return Object.fromEntries(own.filter(([name]) => providerVariables.test(name)));
 }
 
-function tidy(report: HookReport): HookReport {
+export function tidy(report: HookReport): HookReport {
   const cwd = resolve(report.cwd);
   const tidied = { ...report, cwd, transcriptPath: report.transcriptPath && resolve(cwd, report.transcriptPath) };
   const isTooLong = (value: unknown): boolean => typeof value === "string" && value.length > MAX_TEXT_CHARS;

@@ -23,7 +23,9 @@ export function prepareHook(db: Database, hook: Hook): HookEvent {
     transcriptPath,
     hook.report.kind === "start" || hook.report.kind === "prompt",
   );
-  if (hook.spooledSize && transcriptPath === hook.report.transcriptPath) evidence.transcriptSize = hook.spooledSize;
+  // A first prompt can come before its transcript does.
+  const isSizeKnown = hook.report.kind === "prompt" ? hook.spooledSize !== undefined : !!hook.spooledSize;
+  if (isSizeKnown && transcriptPath === hook.report.transcriptPath) evidence.transcriptSize = hook.spooledSize ?? 0;
   evidence.gone.push(...(hook.spooledGone ?? []).filter((process) => session && holds(session.run, process)));
   const { kind, cwd, transcriptPath: named } = hook.report;
   // A start names the path that a transcript would have in the agent's folder, even if it is kept elsewhere.

@@ -21,7 +21,7 @@ import { describeHook, providerOf } from "./describe.ts";
 import { commitHook, prepareHook } from "./intake.ts";
 import { waitUntilOnRecord } from "./last-hook.ts";
 import { spoolHook, takeInSpool } from "./spool.ts";
-import { readStdinJson } from "./stdin.ts";
+import { LAUNCHER_VARIABLE, readHead, readStdinJson } from "./stdin.ts";
 
 /** The strictest agent gives an end hook one second in all. */
 const BUSY_TIMEOUT_MS = 250;
@@ -30,7 +30,11 @@ const AWAITED_BUSY_TIMEOUT_MS = 1000;
 
 /** Takes the hook on stdin: commits it, and leaves everything slow to a watcher. */
 export async function receiveHook(vendor: Vendor, log: Log): Promise<void> {
-  const payload = await readStdinJson();
+  const launcher = process.env[LAUNCHER_VARIABLE];
+  delete process.env[LAUNCHER_VARIABLE];
+  const head = launcher ? readHead() : undefined;
+  if (launcher === "spooled") return startRecovery(withoutSessionVariables(process.env));
+  const payload = await readStdinJson(head);
   const report = vendor.readHook(payload);
   if (!report) {
     log(

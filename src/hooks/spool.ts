@@ -10,8 +10,16 @@ import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import type { Hook } from "../sessions/model/hook.ts";
 import { forgetFact, getFact, setFact } from "../sessions/store/facts.ts";
 import { noteMissed } from "../sessions/store/missed.ts";
-import { setSpoolFileAside, spooledFiles, spoolPath, writeSpoolFile } from "../sessions/store/spool.ts";
+import {
+  firedAt,
+  RAW_SUFFIX,
+  setSpoolFileAside,
+  spooledFiles,
+  spoolPath,
+  writeSpoolFile,
+} from "../sessions/store/spool.ts";
 import { commitHook, prepareHook } from "./intake.ts";
+import { fromRawFile } from "./raw.ts";
 import { fromSpoolFile, toSpoolFile } from "./spool-format.ts";
 
 const MAX_FILES = 2000;
@@ -56,7 +64,11 @@ export function takeInSpool(db: Database): string[] {
 
 function commitOnce(db: Database, name: string): string[] {
   const path = spoolPath(name);
-  const event = prepareHook(db, fromSpoolFile(parseJson(decodeText(readSmallFile(path, MAX_FILE_BYTES)))));
+  const at = Math.ceil(firedAt(path));
+  const text = decodeText(readSmallFile(path, MAX_FILE_BYTES));
+  const hook = name.endsWith(RAW_SUFFIX) ? fromRawFile(db, text, at) : fromSpoolFile(parseJson(text));
+  if (!hook) return [];
+  const event = prepareHook(db, hook);
   // The fact covers the time from the commit until the file is gone, in which a crash or a rival would repeat it.
   return db.transaction(() => {
     if (getFact(db, `spool:${name}`) || !existsSync(path)) return [];

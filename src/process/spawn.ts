@@ -46,7 +46,7 @@ function closeInheritedDescriptors(): void {
   for (const fd of readdirSync(procPath("self/fd")).map(Number)) {
     if (fd < FIRST_UNGUARDED_FD) continue;
     try {
-      const flags = /flags:\s*(\d+)/.exec(readFileSync(procPath(`self/fdinfo/${fd}`), "latin1"))?.[1];
+      const flags = /flags:\s*(\d+)/.exec(readFileSync(procPath(`self/fdinfo/${fd}`), "utf8"))?.[1];
       if (flags && !(Number.parseInt(flags, 8) & O_CLOEXEC)) closeSync(fd);
     } catch {
       // The listing's own descriptor is closed by now.

@@ -1,5 +1,5 @@
 import { closeSync, fstatSync, statSync } from "node:fs";
-import { crc32 } from "node:zlib";
+import { crc32 } from "../base/checksum.ts";
 import { LF, readAt } from "./open.ts";
 
 const BLOCK_BYTES = 128 * 1024;

@@ -62,6 +62,11 @@ interface SharedSetup {
   /** In the config folder. */
   file: string;
   events: readonly string[];
+  /**
+   * The prompt and stop hooks that the launcher may spool with no Node. Their payloads must have `session_id`,
+   * `transcript_path`, `cwd` and `hook_event_name`. `pidVariable` is the one that `findAgent` goes by, if any.
+   */
+  shortcut?: { events: readonly string[]; pidVariable?: string };
   /** What the user must still do before installed hooks fire. */
   trustStep: string | null;
   /** What runs its hooks on Windows, if that is no POSIX shell. */

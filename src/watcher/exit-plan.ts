@@ -9,6 +9,7 @@ import { pendingOf } from "../sessions/store/outbox.ts";
 import { unregisterWatcher } from "../sessions/store/ownership.ts";
 import { pruneDelisted } from "../sessions/store/prune.ts";
 import { getSession } from "../sessions/store/sessions.ts";
+import { spooledFiles } from "../sessions/store/spool.ts";
 import type { DeliveryLoop } from "./delivery-loop.ts";
 import type { RunMonitor } from "./run-monitor.ts";
 
@@ -74,7 +75,10 @@ export function unregisterUnlessChanged(db: Database, seen: Session): boolean {
 
 /** Leaves whatever is unfinished to recovery. A watcher that was told to go is not replaced on its own account. */
 export function handOver(db: Database, seen: Session, reason: ExitReason, log: Log): void {
-  if (reason === "replaced" || !db.isInPlace()) return;
+  if (!db.isInPlace()) return;
+  // A launcher may have spooled a hook on this watcher's offer.
+  if (spooledFiles().length > 0) startRecovery();
+  if (reason === "replaced") return;
   const session = getSession(db, seen.id) ?? seen;
   const needsWatcher = reason === "ended" ? isLive(session) : session.run.end?.settled === false;
   // A summary that has just been queued is its generator's to post.

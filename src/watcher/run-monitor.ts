@@ -17,12 +17,17 @@ import { DescendantTracker } from "./descendant-tracker.ts";
 import { LiveStatusTracker } from "./live-status.ts";
 import { type Displaced, goOnWithoutHome } from "./lost-home.ts";
 import { Observer } from "./observer.ts";
+import { Offers } from "./offers.ts";
 import { TranscriptScanner } from "./scanner.ts";
 import { TranscriptWatches } from "./transcript-watches.ts";
 
 const SLOW_POLL_MS = 900;
 /** New lines are sent first, and read together a little later. */
 const READ_AFTER_MS = 50;
+
+export interface MonitorServices extends Pick<DeliveryServices, "takeInSpool"> {
+  startRecoveryIfNeeded(db: Database): void;
+}
 
 export interface Wakers {
   /** Turns the watch loop at once. */
@@ -43,7 +48,7 @@ export class RunMonitor {
   readonly live: LiveStatusTracker;
 
   private readonly db: Database;
-  private readonly services: Pick<DeliveryServices, "takeInSpool">;
+  private readonly services: MonitorServices;
   private readonly log: Log;
   private readonly wake: Wakers;
   private readonly observer: Observer;
@@ -51,6 +56,8 @@ export class RunMonitor {
   private readonly scanner: TranscriptScanner;
   private readonly transcripts = new TranscriptWatches(() => this.noteChange());
   private readonly deathSigns = new DeathSigns();
+  private readonly offers: Offers;
+  private isSpoolDue = false;
   private followedRev = -1;
   private isScanDue = true;
   private isRefreshDue = true;
@@ -58,7 +65,7 @@ export class RunMonitor {
   private readTimer: NodeJS.Timeout | null = null;
   private stopRequest: { run: number; reason: string } | null = null;
 
-  constructor(db: Database, services: Pick<DeliveryServices, "takeInSpool">, session: Session, log: Log, wake: Wakers) {
+  constructor(db: Database, services: MonitorServices, session: Session, log: Log, wake: Wakers) {
     this.session = session;
     this.lastRun = session.run.number;
     this.db = db;
@@ -69,11 +76,16 @@ export class RunMonitor {
     this.descendants = new DescendantTracker(db, this);
     this.scanner = new TranscriptScanner(db, log);
     this.live = new LiveStatusTracker(db, wake.delivery);
+    this.offers = new Offers(db, () => {
+      this.isSpoolDue = true;
+      wake.loop();
+    });
   }
 
   /** Observe, decide, act. If the database fails half-way, the next turn simply does it again. */
   turn(): void {
     if (!this.displaced && !attempt(() => this.db.isInPlace(), true)) this.doWithoutHome();
+    if (this.isSpoolDue && !this.displaced) this.takeInSpool();
     this.follow(refreshSession(this.db, this.session));
     if (performance.now() >= this.slowPollAt) this.slowPoll();
     if (this.displaced) return;
@@ -105,7 +117,8 @@ export class RunMonitor {
   /** Whether nothing is under way that the next turn must follow up at once. */
   get isCalm(): boolean {
     const { managed, run } = this.session;
-    return !managed && !run.end && !run.subagents.some(({ stop }) => stop) && !this.isScanDue && !this.stopRequest;
+    const isDue = this.isScanDue || this.isSpoolDue || this.stopRequest !== null;
+    return !managed && !run.end && !run.subagents.some(({ stop }) => stop) && !isDue;
   }
 
   /** Between turns: whether the transcript or the record has changed, or a shared daemon may have let the session go. */
@@ -131,9 +144,22 @@ export class RunMonitor {
   }
 
   close(): void {
+    this.offers.withdraw();
     this.transcripts.close();
     this.descendants.close();
     if (this.readTimer) clearTimeout(this.readTimer);
+  }
+
+  /** It stands in for those hooks' own processes, which would also have looked for work that nobody is doing. */
+  private takeInSpool(): void {
+    try {
+      const ids = this.services.takeInSpool(this.db);
+      this.isSpoolDue = false;
+      if (ids.length > 0) this.services.startRecoveryIfNeeded(this.db);
+    } catch (error) {
+      // It stays due, and must not hide a death.
+      this.log(messageOf(error));
+    }
   }
 
   private addLateLines(): void {
@@ -145,6 +171,7 @@ export class RunMonitor {
 
   private doWithoutHome(): void {
     const wasInMemory = this.db.isInMemory;
+    this.offers.withdraw();
     this.displaced = goOnWithoutHome(this.db, this.session);
     if (wasInMemory || this.displaced) return;
     this.log("state.db was deleted or moved, so this run is finished from memory.");
@@ -168,6 +195,7 @@ export class RunMonitor {
     this.session = session;
     this.followedRev = session.rev;
     this.transcripts.follow(session);
+    if (!this.displaced && this.db.isInPlace()) this.offers.follow(session);
     this.noteChange();
     this.wake.delivery();
     this.wake.loop();

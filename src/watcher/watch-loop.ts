@@ -14,13 +14,13 @@ import { DeliveryLoop } from "./delivery-loop.ts";
 import { ExitPlan, type ExitReason, handOver, unregisterUnlessChanged } from "./exit-plan.ts";
 import { LeaseKeeper, wakeOnTouch } from "./lease.ts";
 import { PollTimer } from "./poll-timer.ts";
-import { RunMonitor } from "./run-monitor.ts";
+import { type MonitorServices, RunMonitor } from "./run-monitor.ts";
 
 /** Waiting for the database blocks the poll, and the next turn tries again anyway. */
 const BUSY_TIMEOUT_MS = 200;
 export const SIGNALS = ["SIGTERM", "SIGINT", "SIGHUP"] as const;
 
-export type WatcherServices = DeliveryServices & SupervisorServices;
+export type WatcherServices = DeliveryServices & SupervisorServices & MonitorServices;
 
 /** Watches one session until it is time to exit. The caller has registered this process as its watcher. */
 export async function watchSession(
@@ -70,7 +70,7 @@ interface Parts {
   exit: ExitPlan;
 }
 
-function assemble(db: Database, services: DeliveryServices, session: Session, log: Log): Parts {
+function assemble(db: Database, services: WatcherServices, session: Session, log: Log): Parts {
   db.setBusyTimeout(BUSY_TIMEOUT_MS);
   const wakeup = new Wakeup();
   const exit = new ExitPlan();

@@ -21,4 +21,6 @@ export const main: Main = async (args) => {
   } catch (error) {
     log(`A hook failed: ${messageOf(error)}`);
   }
+  // All is committed. An orderly exit would checkpoint the database and take the heap apart while the agent waits.
+  process.exit();
 };

@@ -5,6 +5,7 @@ import { writeAtomically } from "../../base/files.ts";
 import { ensureFolder, homeFolder } from "../../base/home.ts";
 import { entryScript } from "../../process/spawn.ts";
 import type { Vendor } from "../../vendors/vendor.ts";
+import { shortcutScript } from "./shortcut.ts";
 
 export interface HookGroup {
   hooks: { type: "command"; command: string; timeout?: number }[];
@@ -44,7 +45,10 @@ export function writeLauncher(vendor: Vendor): string {
   const script = startScript({
     purpose: "Agents' hooks start",
     first: 'exec >/dev/null 2>&1\n[ "$LASTWORD_SKIP" = 1 ] && exit 0\n',
+    // Starting helper threads that a hook never uses takes over a millisecond.
+    nodeFlags: ["--v8-pool-size=1"],
     args: 'hook "$@"',
+    shortcut: shortcutScript,
     otherwise: "exit 0",
   });
   writeScript(launcherPath(), script);
@@ -72,15 +76,27 @@ interface ScriptParts {
   purpose: string;
   first?: string;
   variables?: NodeJS.ProcessEnv;
+  nodeFlags?: string[];
   args: string;
+  /** Goes ahead of the pinned lastword, and is given the command that starts that. */
+  shortcut?(start: string): string;
   /** For when no lastword can be found. */
   otherwise: string;
 }
 
-/** Starts this Node and this lastword, or else those on PATH. Every hook runs it, so it uses only the shell's built-in commands. */
-export function startScript({ purpose, first = "", variables, args, otherwise }: ScriptParts): string {
+/** Starts this Node and this lastword, or else those on PATH. Every hook runs it, so finding them takes only the shell's built-in commands. */
+export function startScript({
+  purpose,
+  first = "",
+  variables,
+  nodeFlags = [],
+  args,
+  shortcut,
+  otherwise,
+}: ScriptParts): string {
   const pins: Pins = { node: process.execPath, entry: entryScript() };
   const exports = Object.entries({ ...variables, LASTWORD_HOME: homeFolder() });
+  const start = ['"$lastword_node"', ...nodeFlags, '"$lastword_entry"', args].join(" ");
   return `#!/bin/sh
 # ${purpose} lastword through this file. \`lastword install\` rewrites it.
 # pins: ${JSON.stringify(pins)}
@@ -88,9 +104,11 @@ ${first}${exports.map(([name, value]) => `export ${name}=${quoted(value ?? "")}`
 lastword_node=${quoted(pins.node)}
 lastword_entry=${quoted(pins.entry)}
 [ -x "$lastword_node" ] || lastword_node=node
-[ -f "$lastword_entry" ] && command -v "$lastword_node" && exec "$lastword_node" "$lastword_entry" ${args}
-command -v lastword && exec lastword ${args}
-${otherwise}
+if ! { [ -f "$lastword_entry" ] && command -v "$lastword_node"; } >/dev/null; then
+  command -v lastword >/dev/null && exec lastword ${args}
+  ${otherwise}
+fi
+${shortcut?.(start) ?? ""}exec ${start}
 `;
 }
 

@@ -20,9 +20,7 @@ const originName = (path: string): string => `${path}#mcp`;
 export function writeMcpLauncher(): void {
   const script = startScript({
     purpose: "Agents that look up earlier sessions start",
-    // Its stdout is the protocol's alone.
-    first: "exec 3>&1 >/dev/null\n",
-    args: "mcp >&3 3>&-",
+    args: "mcp",
     otherwise: "echo 'lastword or its Node has gone. Install it, and run: lastword install --mcp' >&2\nexit 1",
   });
   writeScript(mcpLauncherPath(), script);

@@ -4,7 +4,7 @@
 import { lstatSync, mkdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { crc32 } from "node:zlib";
+import { crc32 } from "../../base/checksum.ts";
 import { attempt } from "../../base/errors.ts";
 import { namesIn } from "../../base/files.ts";
 import { homeFolder } from "../../base/home.ts";

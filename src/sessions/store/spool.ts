@@ -1,11 +1,13 @@
 // A hook that cannot have the database in time leaves its event in a file here, for whoever has the database next.
+// So does the launcher, in a raw file, when a watcher has offered to take it in.
 
 import { mkdirSync, readdirSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { writeAtomically } from "../../base/files.ts";
 import { ensureFolder, homePath } from "../../base/home.ts";
 
 const SUFFIX = ".v1.json";
+export const RAW_SUFFIX = ".v1.raw";
 const MAX_SET_ASIDE = 2000;
 
 export const spoolPath = (name: string): string => homePath("spool", name);
@@ -36,5 +38,16 @@ export function setSpoolFileAside(name: string): void {
 
 function filesIn(folder: string): string[] {
   const names = statSync(folder, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(folder) : [];
-  return names.filter((name) => name.endsWith(SUFFIX)).sort();
+  return names
+    .filter((name) => name.endsWith(SUFFIX) || name.endsWith(RAW_SUFFIX))
+    .sort()
+    .map((name) => ({ name, at: firedAt(join(folder, name)) }))
+    .sort((a, b) => a.at - b.at)
+    .map(({ name }) => name);
+}
+
+/** A shell has no clock, so a raw file's time is that of its writing. */
+export function firedAt(path: string): number {
+  if (path.endsWith(RAW_SUFFIX)) return statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Number.parseInt(basename(path), 10) || 0;
 }

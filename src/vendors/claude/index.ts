@@ -24,6 +24,7 @@ export const claude: Vendor = {
   hookSetup: {
     file: "settings.json",
     events: Object.keys(HOOKS),
+    shortcut: { events: ["UserPromptSubmit", "Stop", "StopFailure"], pidVariable: "CLAUDE_PID" },
     timeout: 10,
     trustStep: null,
     windowsShell: null,

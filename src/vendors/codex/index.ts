@@ -27,6 +27,7 @@ export const codex: Vendor = {
   hookSetup: {
     file: "hooks.json",
     events: Object.keys(HOOKS),
+    shortcut: { events: ["UserPromptSubmit", "Stop", "Interrupt"] },
     // The most that Codex allows a SessionEnd hook.
     timeout: 3,
     trustStep:

@@ -31,6 +31,7 @@ export const gemini: Vendor = {
   hookSetup: {
     file: "settings.json",
     events: Object.keys(HOOKS),
+    shortcut: { events: ["BeforeAgent", "AfterAgent"] },
     timeout: 10_000,
     trustStep: null,
     windowsShell: "PowerShell",

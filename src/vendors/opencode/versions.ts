@@ -1,6 +1,6 @@
 // OpenCode changes its messages in place. This decides which versions of them become lines.
 
-import { crc32 } from "node:zlib";
+import { crc32 } from "../../base/checksum.ts";
 import { fields, text } from "../../base/loose.ts";
 import type { Message } from "./store/database.ts";
 

@@ -62,6 +62,13 @@ export const qwen: Vendor = {
   findSubagents: ({ transcriptPath }, ids) =>
     transcriptPath && ids.length > 0 ? subagentsBeside(transcriptPath).filter(({ id }) => ids.includes(id)) : [],
   configFolder,
-  hookSetup: { file: "settings.json", events: Object.keys(HOOKS), timeout: 10, trustStep: null, windowsShell: "cmd" },
+  hookSetup: {
+    file: "settings.json",
+    events: Object.keys(HOOKS),
+    shortcut: { events: ["UserPromptSubmit", "Stop", "StopFailure"] },
+    timeout: 10,
+    trustStep: null,
+    windowsShell: "cmd",
+  },
   summaryRun,
 };
