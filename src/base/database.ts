@@ -5,6 +5,9 @@ import { type DatabaseSyncInstance, openSqlite, type StatementSyncInstance } fro
 
 export type SqlValue = string | number | Uint8Array | null;
 
+/** Some are put together for one search. */
+const MAX_STATEMENTS = 1000;
+
 export interface DatabaseOptions {
   /** Step N takes the format from version N to N + 1. Released steps never change: add one. Null opens it for reading only. */
   migrations: readonly string[] | null;
@@ -53,6 +56,11 @@ export class Database {
   /** Returns how many rows changed. */
   run(sql: string, ...values: SqlValue[]): number {
     return this.explained(() => Number(this.statement(sql).run(...values).changes));
+  }
+
+  /** Returns the new row's id. */
+  insert(sql: string, ...values: SqlValue[]): number {
+    return this.explained(() => Number(this.statement(sql).run(...values).lastInsertRowid));
   }
 
   exec(sql: string): void {
@@ -112,6 +120,7 @@ export class Database {
     let statement = this.statements.get(sql);
     if (!statement) {
       statement = this.handle.prepare(sql);
+      if (this.statements.size >= MAX_STATEMENTS) this.statements.clear();
       this.statements.set(sql, statement);
     }
     return statement;

@@ -9,3 +9,13 @@ export function groupedBy<Item, Key>(items: Item[], keyOf: (item: Item) => Key):
   }
   return groups;
 }
+
+/** The first items that come to at most `maxBytes`, but one at least. */
+export function firstWithin<Item>(items: readonly Item[], maxBytes: number, sizeOf: (item: Item) => number): Item[] {
+  let total = 0;
+  const over = items.findIndex((item) => {
+    total += sizeOf(item);
+    return total > maxBytes;
+  });
+  return items.slice(0, over < 0 ? items.length : Math.max(1, over));
+}

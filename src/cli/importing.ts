@@ -11,6 +11,7 @@ import { type Candidate, type Plan, planImport } from "../history/import/plan.ts
 import { type Outcome, runImport } from "../history/import/run.ts";
 import { currentServer } from "../history/scope.ts";
 import { takeInSpool } from "../hooks/spool.ts";
+import { limitHeapGrowth } from "../process/tuning.ts";
 import { startRecoveryIfNeeded } from "../recovery/work.ts";
 import { FORMATS } from "../vendors/formats.ts";
 import type { VendorName } from "../vendors/names.ts";
@@ -41,6 +42,7 @@ export function planInWords({ candidates }: Plan): string {
 export const importQuestion = (): string => `Import into ${serverName(currentServer())}, with secrets masked?`;
 
 export async function importWithProgress(db: Database, plan: Plan): Promise<Outcome> {
+  limitHeapGrowth();
   const progress = new Progress();
   const all = { sessions: plan.candidates.length, bytes: bytesIn(plan.candidates) };
   const done = { sessions: 0, bytes: 0 };

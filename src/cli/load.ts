@@ -7,7 +7,7 @@ import { homePath } from "../base/home.ts";
 import type { Main } from "./catalog.ts";
 
 /** Commands that somebody waits for all day. Compiling them is a fifth of their time, so their compiled code is kept. */
-const CACHED = ["hook", "ls"];
+const CACHED = ["hook", "ls", "show", "search", "usage"];
 
 export function loadCommand(name: string): Main {
   const filename = join(__dirname, "commands", `${name}.cjs`);

@@ -11,6 +11,8 @@ export interface Call {
   method: "GET" | "POST" | "DELETE";
   path: string;
   body?: unknown;
+  /** They follow the body's JSON as they are, each on a line of its own. */
+  lines?: string[];
   /** For a small request. A large body gets more. */
   timeoutMs?: number;
   maxBytes?: number;
@@ -31,6 +33,7 @@ export interface Answer {
 const TIMEOUT_MS = 8000;
 /** The slowest upload that counts as progress: 50 KB a second. */
 const MIN_BYTES_PER_MS = 50;
+const LINE_FEED = Buffer.from("\n");
 const MAX_COOKIES = 20;
 const MAX_ANSWER_BYTES = 8 * 1024 * 1024;
 
@@ -50,15 +53,15 @@ export class HttpClient {
   }
 
   async send(call: Call, token: string | null, signal: AbortSignal): Promise<Answer> {
-    const { method, path, body, timeoutMs = TIMEOUT_MS } = call;
+    const { method, path, body, lines, timeoutMs = TIMEOUT_MS } = call;
     signal.throwIfAborted();
     const url = new URL(this.baseUrl + path);
     // Every HTTP body is masked here, and every hub call in `HubLink.call`. Nothing leaves any other way.
-    const payload = body === undefined ? null : Buffer.from(JSON.stringify(maskDeep(body)));
+    const payload = body === undefined ? null : encoded(JSON.stringify(maskDeep(body)), lines && maskDeep(lines));
     const headers = {
       accept: "application/json",
       "user-agent": "lastword",
-      ...(payload && { "content-type": "application/json; charset=utf-8" }),
+      ...(payload && { "content-type": `application/${lines ? "x-ndjson" : "json"}; charset=utf-8` }),
       ...(token && { authorization: `Bearer ${token}` }),
       ...this.cookieHeader,
     };
@@ -94,6 +97,11 @@ export class HttpClient {
       if (pair && name && (this.cookies.has(name) || this.cookies.size < MAX_COOKIES)) this.cookies.set(name, pair);
     }
   }
+}
+
+/** Line by line, because one wide character in a joined text would make all of it slow to encode. */
+function encoded(json: string, lines: string[] | undefined): Buffer {
+  return lines ? Buffer.concat([json, ...lines].flatMap((line) => [Buffer.from(line), LINE_FEED])) : Buffer.from(json);
 }
 
 function connectTo(url: URL): Client {

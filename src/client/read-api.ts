@@ -7,6 +7,7 @@ import type {
   ScopeParameters,
   SearchPage,
   SearchParameters,
+  Standing,
   UsageParameters,
   UsageReport,
 } from "../protocol/history.ts";
@@ -20,6 +21,8 @@ import { Server } from "./server.ts";
 const TIMEOUT_MS = 20_000;
 /** How long to keep asking a server that is still reading its lines, as after an import or an upgrade. */
 const PARTIAL_PATIENCE_MS = 30_000;
+/** A proxy may refuse a request line over 8 KiB. */
+const IDS_AT_ONCE = 50;
 const MAX_ANSWER_BYTES = 64 * 1024 * 1024;
 /** What a server without a route may answer. One with a page of its own may serve that. */
 const UNCHECKED = [200, 404, 405, 501];
@@ -60,8 +63,22 @@ export class ReadApi {
     return this.shaped(answer, "runs", "describe a session");
   }
 
-  /** Whether it has a session, or has deleted it. Any server can tell the first. */
-  async standingOf(id: string): Promise<"held" | "deleted" | "unknown"> {
+  /** In the order of `ids`. A server that cannot tell of many at once is asked about each. */
+  async standingsOf(ids: string[]): Promise<Standing[]> {
+    const all: Standing[] = [];
+    for (let isBulk = !this.isUnused; isBulk && all.length < ids.length; ) {
+      const some = ids.slice(all.length, all.length + IDS_AT_ONCE);
+      const asking = this.get("/api/standings", { ids: some.join() });
+      const { standings } = fields((await asking.catch(() => null))?.json);
+      isBulk = Array.isArray(standings) && standings.length === some.length;
+      if (isBulk) all.push(...(standings as Standing[]));
+    }
+    for (const id of ids.slice(all.length)) all.push(await this.standingOf(id));
+    return all;
+  }
+
+  /** Any server can tell whether it has a session. */
+  async standingOf(id: string): Promise<Standing> {
     if (this.isUnused) return "unknown";
     const { status, json } = await this.call({ method: "GET", path: `/api/sessions/${id}/last-line` }, [400, 404, 405]);
     return status < 300 ? "held" : fields(json).deleted === true ? "deleted" : "unknown";

@@ -16,9 +16,13 @@ export function settingsPath(): string {
   return homePath("config.json");
 }
 
-/** Every setting, with its default where config.json is silent. */
+let latest: { source: string; settings: Settings } | undefined;
+
+/** Every setting, with its default where config.json is silent. The file is read each time, and checked when it has changed. */
 export function loadSettings(): Settings {
-  return withDefaults(checked(entriesOf(strictTree(readSource()))));
+  const source = readSource();
+  if (latest?.source !== source) latest = { source, settings: withDefaults(checked(entriesOf(strictTree(source)))) };
+  return latest.settings;
 }
 
 /** Whatever is valid in a file that is not, so that one typo does not lift an exclusion. */

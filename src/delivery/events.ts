@@ -1,6 +1,7 @@
 import { hostname, userInfo } from "node:os";
 import { attempt } from "../base/errors.ts";
 import { type Fields, fields } from "../base/loose.ts";
+import { once } from "../base/once.ts";
 import { Refused, Unavailable } from "../client/errors.ts";
 import type { Call } from "../client/http.ts";
 import { isPrivateInKcap } from "../client/kcap.ts";
@@ -26,6 +27,9 @@ const STRIKES: Partial<Record<Owed["kind"], number>> = {
   subagent_stop: 20,
   summary: 20,
 };
+
+/** A user id with no name, as in some containers, makes this throw. */
+const loginName = once(() => attempt(() => userInfo().username, undefined));
 
 const iso = (time: number): string => new Date(time).toISOString();
 
@@ -57,8 +61,7 @@ export function callFor(
         renew_seconds: event.leaseSeconds && renewSecondsOf(event.leaseSeconds),
         summary: summary(),
         default_visibility: event.isPrivate || isSetPrivate() || isPrivateInKcap(event.server) ? "private" : undefined,
-        // A user id with no name, as in some containers, makes this throw.
-        user: attempt(() => userInfo().username, undefined),
+        user: loginName(null),
         machine: hostname(),
       });
     case "end": {

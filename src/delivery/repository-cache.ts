@@ -3,6 +3,10 @@ import type { Repository } from "../protocol/wire.ts";
 import type { Place } from "../sessions/model/record.ts";
 import type { DeliveryServices } from "./services.ts";
 
+export function placeOf({ owner, repo_name, branch }: Repository): Place {
+  return { repository: repo_name ? [owner, repo_name].filter(Boolean).join("/") : null, branch: branch ?? null };
+}
+
 /** Asks git once per folder, and again when told that a turn may have changed the branch. */
 export class RepositoryCache {
   private known: { cwd: string; repository: Promise<Repository | null> } | null = null;
@@ -23,10 +27,8 @@ export class RepositoryCache {
 
   private async ask(cwd: string): Promise<Repository | null> {
     const repository = await this.read(cwd).catch(() => null);
-    const name = repository?.repo_name && [repository.owner, repository.repo_name].filter(Boolean).join("/");
     // It is only shown, so a busy database is no reason to hold up the lines.
-    if (repository)
-      attempt(() => this.notePlace({ repository: name || null, branch: repository.branch ?? null }), undefined);
+    if (repository) attempt(() => this.notePlace(placeOf(repository)), undefined);
     return repository;
   }
 }

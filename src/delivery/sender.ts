@@ -24,7 +24,7 @@ import { checkSessionIsTaken } from "./refused-session.ts";
 import { RepositoryCache } from "./repository-cache.ts";
 import { type HubListener, RunStreams, type SendContext } from "./run-streams.ts";
 import type { DeliveryServices } from "./services.ts";
-import { type LiveStatus, StatusTeller } from "./status.ts";
+import { type LiveStatus, StatusTeller, statusOf } from "./status.ts";
 
 export interface SenderOptions {
   services: DeliveryServices;
@@ -193,7 +193,7 @@ export class Sender {
     const { server } = streams.route;
     const strike = (): Promise<number> =>
       nextWantedLine(server, { sessionId: session.id, agentId: null }, signal).then(() => addStrike(db, seq));
-    const status = event.kind === "end" || event.kind === "summary" ? this.status.of(session, event.run) : null;
+    const status = event.kind === "end" || event.kind === "summary" ? statusOf(db, session, event.run) : null;
     try {
       if (!isSilent)
         answer = await postEvent(server, callFor(session, event, repository, status), event, signal, strike);

@@ -1,3 +1,4 @@
+import type { Database } from "../base/database.ts";
 import { messageOf } from "../base/errors.ts";
 import { Refused, Unavailable } from "../client/errors.ts";
 import type { Status } from "../protocol/wire.ts";
@@ -14,6 +15,27 @@ const TIMEOUT_MS = 2000;
 
 export type LiveStatus = Pick<Status, "activity" | "hint" | "worktree"> & { run: number };
 
+/** Null if the server takes no status, or nothing is known of the run any more. */
+export function statusOf(db: Database, session: Session, run: number, live: LiveStatus | null = null): Status | null {
+  const { id, run: latest, excluded, loneSubagent } = session;
+  if (run !== latest.number || excluded || loneSubagent || !takesStatus(db, latest.server)) return null;
+  const final = getFact(db, `worktree:${id}`);
+  const known = latest.end
+    ? {
+        activity: null,
+        hint: latest.end.lastTurn?.hint ?? null,
+        worktree: final?.run === run ? final.worktree : null,
+      }
+    : live && { activity: live.activity, hint: live.hint, worktree: live.worktree };
+  if (!known) return null;
+  const gaps = deliveriesOf(db, [id]).flatMap((delivery) => delivery.gaps.slice(0, MAX_GAPS_TOLD));
+  return {
+    started_at: new Date(latest.startedAt).toISOString(),
+    ...known,
+    gaps: gaps.map(({ agentId, line, cause, bytes }) => ({ agent_id: agentId || null, line, cause, bytes })),
+  };
+}
+
 /** A status is a state and not an event, so it is not in the outbox: only the latest matters, and failing to tell it holds nothing up. */
 export class StatusTeller {
   private told: { live: LiveStatus; gapsSaved: number } | null = null;
@@ -25,34 +47,12 @@ export class StatusTeller {
     private readonly services: Pick<DeliveryServices, "finalWorktree">,
   ) {}
 
-  /** Null if the server takes no status, or nothing is known of the run any more. */
-  of(session: Session, run: number, live: LiveStatus | null = null): Status | null {
-    const { db } = this.context;
-    const { id, run: latest, excluded, loneSubagent } = session;
-    if (run !== latest.number || excluded || loneSubagent || !takesStatus(db, latest.server)) return null;
-    const final = getFact(db, `worktree:${id}`);
-    const known = latest.end
-      ? {
-          activity: null,
-          hint: latest.end.lastTurn?.hint ?? null,
-          worktree: final?.run === run ? final.worktree : null,
-        }
-      : live && { activity: live.activity, hint: live.hint, worktree: live.worktree };
-    if (!known) return null;
-    const gaps = deliveriesOf(db, [id]).flatMap((delivery) => delivery.gaps.slice(0, MAX_GAPS_TOLD));
-    return {
-      started_at: new Date(latest.startedAt).toISOString(),
-      ...known,
-      gaps: gaps.map(({ agentId, line, cause, bytes }) => ({ agent_id: agentId || null, line, cause, bytes })),
-    };
-  }
-
   /** Call it once the lines that it speaks of have been sent. */
   async tellLive(streams: RunStreams, live: LiveStatus | null): Promise<void> {
     const { gapsSaved, run } = streams;
     if (live?.run !== run || (this.told?.live === live && this.told.gapsSaved === gapsSaved)) return;
     const session = getSession(this.context.db, this.sessionId);
-    if (session && !session.run.end && (await this.post(streams, this.of(session, run, live))))
+    if (session && !session.run.end && (await this.post(streams, statusOf(this.context.db, session, run, live))))
       this.told = { live, gapsSaved };
   }
 
@@ -60,7 +60,7 @@ export class StatusTeller {
   async tellFinal(streams: RunStreams): Promise<void> {
     await this.askGitIfEnded();
     const session = getSession(this.context.db, this.sessionId);
-    if (session) await this.post(streams, this.of(session, streams.run));
+    if (session) await this.post(streams, statusOf(this.context.db, session, streams.run));
   }
 
   /** Git is asked only once the end has been posted or has failed, so that it cannot delay one. */

@@ -29,3 +29,8 @@ export function skipWasmOptimiser(): void {
   if (!isWasmTuned) process.getBuiltinModule("node:v8").setFlagsFromString(NO_WASM_OPTIMISER);
   isWasmTuned = true;
 }
+
+/** For long work with much garbage. V8 would let the heap grow to four times what is in use, given the time. */
+export function limitHeapGrowth(): void {
+  if (TAKES_V8_FLAGS) process.getBuiltinModule("node:v8").setFlagsFromString("--heap-growing-percent=60");
+}

@@ -70,3 +70,6 @@ export interface UsageReport {
   unpriced_models: string[];
   is_partial: boolean;
 }
+
+/** Whether a server has a session, or has deleted it. */
+export type Standing = "held" | "deleted" | "unknown";

@@ -7,6 +7,10 @@ export const LIMITS = {
   hubMessageBytes: 32 * MIB,
   transcriptBodyBytes: 48 * MIB,
   hookBodyBytes: 4 * MIB,
+  /** It is stored in one transaction, which holds up the others. */
+  importBodyBytes: 4 * MIB,
+  callsPerImport: 2000,
+  sessionsPerRequest: 200,
   /** See `Intake`. */
   smallBytes: 128 * KIB,
   middlingBytes: 2 * MIB,

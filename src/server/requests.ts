@@ -52,15 +52,18 @@ const line = z
   .check(z.refine((value) => !value.includes("\n"), { error: "must be one line, with no line feed" }));
 const lineNumber = z.int({ error: "must be a whole number" }).check(z.gte(0, { error: "must be 0 or more" }));
 
+const stream = { session_id: wireId, agent_id: z.nullish(wireId) };
+const numbering = {
+  line_numbers: z.array(lineNumber, { error: "must be a list of numbers" }),
+  repository: z.nullish(repository),
+  vendor: z.nullish(vendorName),
+};
+
+/** A batch less its lines. */
+export const batchHead = z.object({ ...stream, ...numbering });
+
 export const batch = z
-  .object({
-    session_id: wireId,
-    agent_id: z.nullish(wireId),
-    lines: z.array(line, { error: "must be a list of lines" }),
-    line_numbers: z.array(lineNumber, { error: "must be a list of numbers" }),
-    repository: z.nullish(repository),
-    vendor: z.nullish(vendorName),
-  })
+  .object({ ...stream, lines: z.array(line, { error: "must be a list of lines" }), ...numbering })
   .check(
     z.refine((value) => value.lines.length === value.line_numbers.length, {
       error: "must have one number for each line",

@@ -13,13 +13,13 @@ export function modifiedAt(path: string): number {
 }
 
 /** The start or the end of a file, which is all of a small one. */
-export function excerpt(path: string, side: "start" | "end"): string {
+export function excerpt(path: string, side: "start" | "end", maxBytes: number = MAX_BYTES): string {
   return lookFor(() => {
     // Without O_NONBLOCK, opening a FIFO would wait for a writer.
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       const { size } = fstatSync(fd);
-      const buffer = Buffer.allocUnsafe(Math.min(size, MAX_BYTES));
+      const buffer = Buffer.allocUnsafe(Math.min(size, maxBytes));
       const length = readSync(fd, buffer, 0, buffer.length, side === "start" ? 0 : size - buffer.length);
       return decodeText(buffer.subarray(0, length));
     } finally {

@@ -1,11 +1,13 @@
-import { mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect } from "vitest";
 import { expectTruth } from "../conversation/support.ts";
 import { expectWhole, recorded } from "../hooks/on-record.ts";
 import { Agent, prompt, reply, test } from "../support/agent.ts";
 import { initRepository } from "../support/git.ts";
 import { kill } from "../support/sandbox.ts";
+import { answer } from "../support/tap.ts";
 import { until } from "../support/until.ts";
 import { compressed, importAll, leaveOnDisk, SECRET, VENDORS } from "./support.ts";
 
@@ -130,3 +132,69 @@ test("is offered by install, which does not fail for a no", async ({ box }) => {
   expect(await box.json(["ls"])).toEqual([]);
   expect((await box.run(["install", "--yes"])).stdout).toContain("Imported 1 session.");
 });
+
+const detailOf = async (tap, id) => (await fetch(`${tap.upstream}/api/sessions/${id}`)).json();
+
+/** The server says that it takes whole sessions in its answer to a start. */
+async function afterFirstImport(box, agent) {
+  agent.write(prompt("First"), reply("Done"));
+  await importAll(box);
+}
+
+test("gives the same record in one request as in many", async ({ box, agent, tap }) => {
+  initRepository(box);
+  const scenes = VENDORS.map((vendor) => leaveOnDisk(box, vendor));
+  const ids = scenes.map(({ id }) => id);
+  const view = async (id) => {
+    const { last_seen_at: _, ...session } = await detailOf(tap, id);
+    const { receipt, digest, summary, branch } = await box.json(["show", id]);
+    return { session, lines: await tap.transcript(id), local: { receipt, digest, summary, branch } };
+  };
+  tap.onHttp = ({ name }, response) => /hooks\/import/.test(name) && answer(response, 404);
+  await importAll(box);
+  const many = await Promise.all(ids.map(view));
+  await box.killAll();
+  rmSync(box.state, { recursive: true });
+  await tap.startEmptyServer();
+  tap.onHttp = () => false;
+  const hidden = join(box.root, "hidden");
+  renameSync(box.home, hidden);
+  await afterFirstImport(box, agent);
+  cpSync(hidden, box.home, { recursive: true });
+  const starts = tap.starts().length;
+
+  expect(await importAll(box)).toEqual({ ...NOTHING, imported: 3, skipped: 1 });
+
+  expect(await Promise.all(ids.map(view))).toEqual(many);
+  // Codex's is in two files, and goes the long way.
+  expect(tap.starts().length - starts).toBe(scenes.filter(({ paths }) => paths.length > 1).length);
+});
+
+test.for(["is killed before the answer", "is refused"])(
+  "masks in one request too, and records a session once if that %s",
+  async (fate, { box, agent, tap }) => {
+    await afterFirstImport(box, agent);
+    const second = new Agent(box);
+    second.write(prompt(`Use ${SECRET}`), reply("Done"));
+    const db = new DatabaseSync(join(box.state, "state.db"), { timeout: 5000 });
+    const isKilled = fate !== "is refused";
+    // The server stores it, and the import cannot note that.
+    tap.onHttp = ({ name }, response) =>
+      /hooks\/import/.test(name) && (isKilled ? void db.exec("BEGIN IMMEDIATE") : answer(response, 500));
+    const first = box.start(["import", "--yes"]);
+    await until(async () => (await tap.session(second.id))?.status === "ended");
+    if (isKilled) kill(first.pid);
+    await first.exited;
+    db.close();
+
+    await importAll(box);
+
+    expect(await detailOf(tap, second.id)).toMatchObject({ runs: [{ end_detail: "imported" }], lines: 2 });
+    expect((await second.row()).undelivered).toBeFalsy();
+    expect([tap.named(/hooks\/import/).length, JSON.stringify(tap.calls).includes(SECRET)]).toEqual([
+      isKilled ? 2 : 1,
+      false,
+    ]);
+    expect((await tap.transcript(second.id)).join()).toContain("Use [REDACTED]");
+  },
+);

@@ -57,7 +57,7 @@ test("a run is ended and summarised when its renewals stop, and the next one tak
   const api = await clock.serve();
   const renew = (second = 1) => api.hook("lease", { started_at: at(second) });
   expect(await renew()).toEqual({ known: false });
-  expect(await api.start(1, RENEWED)).toEqual({ takes_status: true, takes_lease: true });
+  expect(await api.start(1, RENEWED)).toEqual({ takes_status: true, takes_lease: true, takes_import: true });
   await api.send([prompt("Go")]);
   await clock.pass(1);
   expect([await renew(), await renew(7)]).toEqual([{ known: true }, { known: false }]);

@@ -29,8 +29,8 @@ const under = (prefix: string, names: string) => names.split(" ").map((name) => 
 const ROUTES: Record<keyof typeof RULES, string[]> = {
   anyone: [...under("GET /", "auth/config health main.js main.css icon.svg"), "POST /signout"],
   redirects: ["GET /signin"],
-  signedIn: ["GET /", ...under("GET /api/", "me events overview search usage sessions")],
-  token: under("POST /", "auth/ticket signin hubs/sessions/negotiate"),
+  signedIn: ["GET /", ...under("GET /api/", "me events overview search usage sessions standings")],
+  token: under("POST /", "auth/ticket signin hubs/sessions/negotiate hooks/import"),
   admin: ["GET /metrics"],
   reads: [
     "GET /api/sessions/:id",
@@ -120,7 +120,10 @@ describeEachDatabase((create) => {
               content: "forged",
               title: "forged",
             };
-            const body = JSON.stringify({ ...batchOf(["forged"], 9), ...fields, session_id: id, started_at: at(0) });
+            const calls = [{ path: "/hooks/session-title", body: fields }];
+            const sessions = [{ session_id: id, vendor: "claude", calls }];
+            const sent = { ...batchOf(["forged"], 9), ...fields, sessions, session_id: id, started_at: at(0) };
+            const body = `${JSON.stringify(sent)}\n`;
             const response = await clients[index].fetch(path.replace(":id", id).replace(":vendor?", "claude"), {
               method,
               body: method === "POST" ? body : undefined,
@@ -186,6 +189,11 @@ describeEachDatabase((create) => {
         { key: "ada", output_tokens: api === ada ? 14 : 7 },
       ]);
     }
+    for (const api of readers)
+      expect((await api.json(`/api/standings?ids=${secret},other`)).standings).toEqual([
+        api === ada ? "held" : "unknown",
+        "unknown",
+      ]);
     const metrics = await (await clients.at(-1).fetch("/metrics")).text();
     expect([/^lastword_up 1$/m.test(metrics), /secret|ada/.test(metrics)]).toEqual([true, false]);
 

@@ -116,7 +116,7 @@ export class Tap {
     const call = this.record({
       name,
       headers: request.headers,
-      body: bytes.length > 0 ? JSON.parse(bytes.toString()) : undefined,
+      body: bytes.length === 0 ? undefined : name === "/hooks/import" ? `${bytes}` : JSON.parse(`${bytes}`),
     });
     if (await this.onHttp(call, response)) return;
     call.isPassed = true;

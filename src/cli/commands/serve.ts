@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { InvalidArgumentError, Option } from "commander";
 import { EXIT, Failure } from "../../base/errors.ts";
 import { normalizeUrl } from "../../config/settings.ts";
+import { limitHeapGrowth } from "../../process/tuning.ts";
 import { isLoopback } from "../../protocol/loopback.ts";
 import { openLog } from "../../redaction/masked-log.ts";
 import { serveBuiltin, serveForeground } from "../../server/serve.ts";
@@ -49,6 +50,7 @@ async function copy(file: string, databaseUrl: string | null): Promise<void> {
 
 async function serve({ host, port, auth, publicUrl, database, copyFrom, builtin }: Flags): Promise<void> {
   const webFolder = join(__dirname, "..", "web");
+  limitHeapGrowth();
   if (builtin) return serveBuiltin(webFolder);
   const databaseUrl = databaseUrlOf(database);
   if (copyFrom !== undefined) return copy(copyFrom, databaseUrl);

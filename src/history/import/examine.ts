@@ -17,6 +17,7 @@ import type { VendorName } from "../../vendors/names.ts";
 import { beginningOf, isCompressed } from "../../vendors/stored-files.ts";
 
 const MAX_FOLDERS = 1000;
+const LAST_LINES_BYTES = 8 * 1024;
 
 /** A reader that also notes when and where the agent was at work. */
 export class Examiner {
@@ -79,9 +80,10 @@ export function glanceAt(vendor: VendorName, { id, paths, unmirrored }: StoredCo
   if (unmirrored) examiner.read(unmirrored.firstLines(), isEnough);
   for (const path of unmirrored ? [] : paths) {
     checkTranscript(path);
-    const beginning = readable(path, () => beginningOf(path));
-    if (!isEnough()) examiner.read(isCompressed(path) ? beginning.split("\n").slice(0, -1) : linesOf(path), isEnough);
-    if (!examiner.hasRecords && beginning.trim() !== "") {
+    const beginning = (): string => readable(path, () => beginningOf(path));
+    const lines = isCompressed(path) ? beginning().split("\n").slice(0, -1) : linesOf(path);
+    if (!isEnough()) examiner.read(lines, isEnough);
+    if (!examiner.hasRecords && beginning().trim() !== "") {
       const kind = `${FORMATS[vendor].displayName}'s records`;
       throw new Failure(`Cannot read the transcript ${path}: it holds none of ${kind}, as lines of JSON in UTF-8.`);
     }
@@ -100,8 +102,10 @@ export function readable<Result>(path: string, read: () => Result): Result {
 
 /** Without reading all of it. A file's own time is only the fallback, because a copy or a backup has a new one. */
 export function lastActiveAt(path: string): number {
-  const stamps = isCompressed(path) ? [] : excerpt(path, "end").matchAll(/"timestamp": ?"([^"]{10,40})"/g);
-  return (
-    [...stamps].reduce((latest, [, stamp = ""]) => Math.max(latest, Date.parse(stamp) || 0), 0) || modifiedAt(path)
-  );
+  const latestIn = (maxBytes?: number): number =>
+    [...excerpt(path, "end", maxBytes).matchAll(/"timestamp": ?"([^"]{10,40})"/g)].reduce(
+      (latest, [, stamp = ""]) => Math.max(latest, Date.parse(stamp) || 0),
+      0,
+    );
+  return (!isCompressed(path) && (latestIn(LAST_LINES_BYTES) || latestIn())) || modifiedAt(path);
 }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { homePath } from "../../base/home.ts";
+import { once } from "../../base/once.ts";
 import { excludedFolders, isWithinAny } from "../../config/exclusion.ts";
 import type { Settings } from "../../config/settings.ts";
 import { remoteKey, splitRemote } from "../../protocol/remotes.ts";
@@ -33,14 +34,14 @@ export async function folderCheck(settings: Settings): Promise<FolderCheck> {
   const excluded = excludedFolders(settings);
   const repositories = excluded.filter((folder) => existsSync(`${folder}/.git`));
   const remotes = await Promise.all(repositories.map(async (root) => keyOf((await readRepository(root))?.remote_url)));
+  const isOwn = once((folder: string) => isWithinAny([homePath("summary-runs")], folder));
+  const isExcluded = once((folder: string) => isWithinAny(excluded, folder));
   return (examiner, stored) => {
     const cwd = examiner.folderOf(stored);
     if (cwd === "") return excluded.length > 0 ? "homeless" : null;
-    if (isWithinAny([homePath("summary-runs")], cwd)) return "own";
+    if (isOwn(cwd)) return "own";
     // Of a worktree that has been removed, only its remote still says whose it was.
     const wasWorktree = !existsSync(cwd) && remotes.some((remote) => remote && remote === keyOf(examiner.remote));
-    return wasWorktree || [cwd, ...examiner.folders].some((folder) => isWithinAny(excluded, folder))
-      ? "excluded"
-      : null;
+    return wasWorktree || [cwd, ...examiner.folders].some(isExcluded) ? "excluded" : null;
   };
 }

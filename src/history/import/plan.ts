@@ -5,6 +5,7 @@ import { messageOf } from "../../base/errors.ts";
 import type { ReadApi } from "../../client/read-api.ts";
 import type { Settings } from "../../config/settings.ts";
 import { titleOf } from "../../conversation/reader.ts";
+import type { Standing } from "../../protocol/history.ts";
 import { isImported } from "../../sessions/model/import.ts";
 import { isLive, type Session } from "../../sessions/model/record.ts";
 import { getFact } from "../../sessions/store/facts.ts";
@@ -56,6 +57,7 @@ export async function planImport(survey: Survey): Promise<Plan> {
   const checkFolder = await folderCheck(survey.settings);
   const onUnreadable = (folder: string, error: unknown): void =>
     void plan.problems.push(`Cannot read ${folder}: ${messageOf(error)}.`);
+  const unsure: { candidate: Candidate; sentTo: string | null }[] = [];
   for (const vendor of survey.vendors) {
     const conversations = HISTORIES[vendor].stored(process.env, onUnreadable);
     // Looked for afterwards, so that any agent which is in one of these has started by then.
@@ -69,11 +71,16 @@ export async function planImport(survey: Survey): Promise<Plan> {
         plan.problems.push(messageOf(error));
         continue;
       }
-      if (typeof verdict !== "string" && !verdict.isBegun)
-        verdict = (await judgeThere(survey.api, stored, record)) ?? verdict;
       if (typeof verdict === "string") plan.leftOut.push(verdict);
-      else plan.candidates.push(verdict);
+      else if (verdict.isBegun) plan.candidates.push(verdict);
+      else unsure.push({ candidate: verdict, sentTo: record?.crossed ? record.run.server : null });
     }
+  }
+  const standings = await survey.api.standingsOf(unsure.map(({ candidate }) => candidate.stored.id));
+  for (const [index, { candidate, sentTo }] of unsure.entries()) {
+    const leftOut = judgeThere(standings[index] as Standing, sentTo, survey.api.name);
+    if (leftOut) plan.leftOut.push(leftOut);
+    else plan.candidates.push(candidate);
   }
   plan.candidates.sort((a, b) => a.lastActiveAt - b.lastActiveAt);
   return plan;
@@ -124,10 +131,9 @@ function hasNews(record: Session, { paths, unmirrored }: StoredConversation, hos
   return host !== null || (sizeOf(path) > (run.end?.until ?? 0) && lastActiveAt(path) > (run.end?.endedAt ?? 0));
 }
 
-async function judgeThere(api: ReadApi, { id }: StoredConversation, record: Session | null): Promise<LeftOut | null> {
-  const standing = await api.standingOf(id);
+function judgeThere(standing: Standing, sentTo: string | null, server: string): LeftOut | null {
   if (standing === "deleted") return standing;
   // What went to another server stays with that one, and what this one has lost may have been deleted.
-  if (record?.crossed) return standing === "held" && record.run.server === api.name ? null : "recorded";
+  if (sentTo !== null) return standing === "held" && sentTo === server ? null : "recorded";
   return standing === "held" ? "recorded" : null;
 }

@@ -2,13 +2,17 @@
 
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure, messageOf } from "../../base/errors.ts";
+import { firstWithin } from "../../base/groups.ts";
 import { tryLock } from "../../base/lock.ts";
 import { once } from "../../base/once.ts";
+import { Server } from "../../client/server.ts";
 import type { Settings } from "../../config/settings.ts";
 import { isWorthRecording } from "../../conversation/threshold.ts";
 import { deliverAll } from "../../delivery/deliver-all.ts";
 import type { DeliveryServices } from "../../delivery/services.ts";
+import { deliverWhole } from "../../delivery/whole.ts";
 import { isImported } from "../../sessions/model/import.ts";
+import { getFact } from "../../sessions/store/facts.ts";
 import { refusalOf } from "../../sessions/store/outbox.ts";
 import { apply, getSession } from "../../sessions/store/sessions.ts";
 import type { VendorName } from "../../vendors/names.ts";
@@ -21,6 +25,8 @@ import type { Candidate, Plan } from "./plan.ts";
 import { dropUnpacked } from "./unpack.ts";
 
 const AT_ONCE = 4;
+const GROUP_SESSIONS = 50;
+const GROUP_BYTES = 1024 * 1024;
 /** For one session: a minute, and the time that its files take at 50 KB a second. */
 const deliveryMs = (bytes: number): number => Math.min(2 ** 31 - 1, Math.ceil(60_000 + bytes / 50));
 
@@ -56,26 +62,63 @@ export async function runImport(job: Job, { candidates, leftOut, problems }: Pla
     onProblem: (problem) => outcome.problems.push(problem),
   };
   const checkFolder = await folderCheck(settings);
-  const queue = candidates.values();
-  const work = async (): Promise<void> => {
-    for (const candidate of queue) {
-      if (outcome.stoppedBy !== null) return;
-      const result = await record(job, candidate, setting, checkFolder).catch((error: unknown) => {
-        outcome.problems.push(messageOf(error));
-      });
-      if (result === "imported") await deliver(job, candidate, outcome);
-      else if (result === "adopted") outcome.adopted++;
-      else if (result) outcome.leftOut.push(result);
-      dropUnpacked(db, [candidate.stored.id]);
-      job.onDone(candidate);
+  let hasWholeFailed = false;
+  const takesWhole = (): boolean => !hasWholeFailed && getFact(db, `takes import:${server}`) === true;
+  const tryWhole = async (link: Server, some: Candidate[]): Promise<string[]> => {
+    const [ids, signal] = [some.map(({ stored }) => stored.id), AbortSignal.timeout(deliveryMs(GROUP_BYTES))];
+    try {
+      return takesWhole() ? await deliverWhole(db, services, link, ids, signal) : [];
+    } catch {
+      // A proxy may not let it through. If the fault is not that, the ordinary way meets it too, and reports it.
+      hasWholeFailed = true;
+      return [];
     }
   };
+  const queue = inGroups(candidates, takesWhole);
+  const finish = (candidate: Candidate): void => {
+    dropUnpacked(db, [candidate.stored.id]);
+    job.onDone(candidate);
+  };
+  const work = async (link: Server): Promise<void> => {
+    for (const group of queue) {
+      if (outcome.stoppedBy !== null) return;
+      const imported: Candidate[] = [];
+      for (const candidate of group) {
+        const result = await record(job, candidate, setting, checkFolder).catch((error: unknown) => {
+          outcome.problems.push(messageOf(error));
+        });
+        if (result === "imported") imported.push(candidate);
+        else if (result === "adopted") outcome.adopted++;
+        else if (result) outcome.leftOut.push(result);
+        if (result !== "imported") finish(candidate);
+      }
+      const delivered = await tryWhole(link, imported);
+      for (const candidate of imported) {
+        const isDelivered = delivered.includes(candidate.stored.id);
+        if (isDelivered || (outcome.stoppedBy === null && (await deliver(job, candidate, outcome))))
+          noteImported(db, candidate, outcome);
+        finish(candidate);
+      }
+    }
+  };
+  const links = Array.from({ length: AT_ONCE }, () => new Server(server));
   try {
-    await Promise.all(Array.from({ length: AT_ONCE }, work));
+    await Promise.all(links.map(work));
     dropUnpacked(db);
     return outcome;
   } finally {
+    for (const link of links) link.close();
     lock.release();
+  }
+}
+
+/** One at a time, unless the server has said that it takes several in one request. */
+function* inGroups(candidates: Candidate[], takesWhole: () => boolean): Generator<Candidate[]> {
+  for (let next = 0; next < candidates.length; ) {
+    const most = takesWhole() ? GROUP_SESSIONS : 1;
+    const group = firstWithin(candidates.slice(next, next + most), GROUP_BYTES, ({ bytes }) => bytes);
+    next += group.length;
+    yield group;
   }
 }
 
@@ -103,18 +146,23 @@ async function record(
   return after && isImported(after) ? "imported" : "recorded";
 }
 
-async function deliver({ db, services }: Job, { stored, bytes }: Candidate, outcome: Outcome): Promise<void> {
-  const { id, paths } = stored;
+/** Resolves to whether it was delivered. */
+async function deliver({ db, services }: Job, { stored, bytes }: Candidate, outcome: Outcome): Promise<boolean> {
   const signal = AbortSignal.timeout(deliveryMs(bytes));
   try {
-    await deliverAll(db, services, id, signal);
+    await deliverAll(db, services, stored.id, signal);
+    return true;
   } catch (error) {
-    outcome.stoppedBy ??= signal.aborted ? `Session ${id} took too long to deliver.` : messageOf(error);
-    return;
+    outcome.stoppedBy ??= signal.aborted ? `Session ${stored.id} took too long to deliver.` : messageOf(error);
+    return false;
   }
+}
+
+function noteImported(db: Database, { stored: { id, paths } }: Candidate, outcome: Outcome): void {
   const { transcriptPath: from = null, run } = getSession(db, id) ?? {};
   // That is where its agent will unpack it, should it be resumed.
-  if (run && isImported({ run })) apply(db, id, { type: "moved", from, to: uncompressedName(paths.at(-1) as string) });
+  const to = uncompressedName(paths.at(-1) as string);
+  if (run && isImported({ run }) && to !== from) apply(db, id, { type: "moved", from, to });
   const refusal = run && (refusalOf(db, id, run.number, "start") ?? refusalOf(db, id, run.number, "end"));
   if (refusal) outcome.problems.push(`The server refused the session in ${paths.at(-1)}: ${refusal}`);
   else outcome.imported++;

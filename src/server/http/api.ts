@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { summaryOf } from "../../conversation/summary.ts";
+import type { Standing } from "../../protocol/history.ts";
 import type { Identity, SessionDetail } from "../../protocol/views.ts";
 import { formatOf } from "../../vendors/formats.ts";
 import { changedFiles } from "../changed-files.ts";
@@ -7,11 +8,11 @@ import { readPage } from "../conversation.ts";
 import type { ServerParts } from "../parts.ts";
 import { checked, Refusal, unknownSession } from "../refusal.ts";
 import { wireId } from "../requests.ts";
-import type { Presence, Stream } from "../store/store.ts";
+import type { Presence, Store, Stream } from "../store/store.ts";
 import { type Call, type Env, streamed } from "./context.ts";
 import { streamChanges } from "./events.ts";
 import { markdownPieces, recapPieces, transcriptPieces } from "./exports.ts";
-import { countOf, filterOf, scopeOf, searchOf, usageOf, wireIdOf } from "./parameters.ts";
+import { countOf, filterOf, idsOf, scopeOf, searchOf, usageOf, wireIdOf } from "./parameters.ts";
 
 const RECAP_WAIT_MS = 30_000;
 /** Lines that are not indexed by then are shown as they read alone. */
@@ -21,6 +22,13 @@ const INDEX_WAIT_MS = 2000;
 
 const idOf = (call: Call): string => checked(wireId, call.req.param("id"), "The session id");
 const agentOf = (call: Call): string | null => wireIdOf(call, "agentId");
+
+async function standingsOf(store: Store, ids: string[]): Promise<Standing[]> {
+  const standings: Standing[] = [];
+  for (const id of ids)
+    standings.push((await store.vendorOf(id)) ? "held" : (await store.wasDeleted(id)) ? "deleted" : "unknown");
+  return standings;
+}
 
 /** The routes under `/api`. */
 export function apiRoutes(parts: ServerParts, isOpen: boolean): Hono<Env> {
@@ -63,6 +71,7 @@ export function apiRoutes(parts: ServerParts, isOpen: boolean): Hono<Env> {
     .get("/usage", async (call) => call.json(await call.var.store.reportUsage(usageOf(call), INDEX_WAIT_MS)))
     .get("/overview", async (call) => call.json(await call.var.store.overview(scopeOf(call), presence())))
     .get("/sessions", async (call) => call.json(await call.var.store.listSessions(filterOf(call), presence())))
+    .get("/standings", async (call) => call.json({ standings: await standingsOf(call.var.store, idsOf(call)) }))
     .get("/sessions/:id", async (call) => call.json(await sessionOf(call)))
     .get("/sessions/:id/summary", async (call) => call.text(summaryOf((await sessionOf(call)).digest)))
     .get("/sessions/:id/changes", async (call) => call.json(await changedFiles(call.var.store, await sessionOf(call))))

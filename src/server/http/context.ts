@@ -11,26 +11,36 @@ import type { Store } from "../store/store.ts";
 export type Env = { Bindings: HttpBindings; Variables: { caller: Caller; store: Store } };
 export type Call = Context<Env>;
 
-/** The body counts against the server's intake until `use` is done with it. */
-export async function withJsonBody<Result>(
+/** The body counts against the server's intake until `use` is done with it. Only what `read` makes of it is held meanwhile. */
+export async function withBody<Body, Result>(
+  call: Call,
+  intake: Intake,
+  maxBytes: number,
+  read: (bytes: Buffer) => Body,
+  use: (body: Body) => Promise<Result>,
+): Promise<Result> {
+  const share: Share = { bytes: 0, onRoom: () => {} };
+  try {
+    return await use(await readBody(call, intake, share, maxBytes).then(read));
+  } finally {
+    intake.resize(share, 0);
+  }
+}
+
+export function withJsonBody<Result>(
   call: Call,
   intake: Intake,
   maxBytes: number,
   use: (json: unknown) => Promise<Result>,
 ): Promise<Result> {
-  const share: Share = { bytes: 0, onRoom: () => {} };
-  try {
-    return await use(parsedJson(await readBody(call, intake, share, maxBytes), "The body"));
-  } finally {
-    intake.resize(share, 0);
-  }
+  return withBody(call, intake, maxBytes, decodeText, (text) => use(parsedJson(text, "The body")));
 }
 
 /**
  * Nothing beyond `maxBytes` is kept, whatever the headers claim. Hono's `bodyLimit` would leave a refused body half read,
  * and the client's next request on that connection would be cut off.
  */
-async function readBody({ env: { incoming } }: Call, intake: Intake, share: Share, maxBytes: number): Promise<string> {
+async function readBody({ env: { incoming } }: Call, intake: Intake, share: Share, maxBytes: number): Promise<Buffer> {
   const tooLarge = (): Refusal => new Refusal(413, `This route takes a body of at most ${inMebibytes(maxBytes)}.`);
   if (Number(incoming.headers["content-length"]) > maxBytes) throw tooLarge();
   incoming.once("close", () => share.onRoom());
@@ -41,7 +51,7 @@ async function readBody({ env: { incoming } }: Call, intake: Intake, share: Shar
     if (!intake.resize(share, share.bytes + chunk.length) && !incoming.destroyed)
       await new Promise<void>((resolve) => Object.assign(share, { onRoom: resolve }));
   }
-  return decodeText(Buffer.concat(chunks.splice(0), share.bytes));
+  return Buffer.concat(chunks.splice(0), share.bytes);
 }
 
 /** A response that is made only as fast as it is read, giving way to other clients between its pieces. */

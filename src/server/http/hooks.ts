@@ -7,7 +7,8 @@ import { checked, unknownSession } from "../refusal.ts";
 import * as requests from "../requests.ts";
 import { cueOfNotification } from "../store/cues.ts";
 import { type Store, TITLE_RANK } from "../store/store.ts";
-import { type Env, withJsonBody } from "./context.ts";
+import { type Env, withBody, withJsonBody } from "./context.ts";
+import { storeImport } from "./import.ts";
 
 /** The routes under `/hooks`. */
 export function hookRoutes({ lifecycle, limits, intake, metrics }: ServerParts): Hono<Env> {
@@ -28,7 +29,7 @@ export function hookRoutes({ lifecycle, limits, intake, metrics }: ServerParts):
 
   hook("/session-start/:vendor?", requests.sessionStart, async (store, start, vendor) => {
     await lifecycle.start(store, start, vendor);
-    return { takes_status: true, takes_lease: true };
+    return { takes_status: true, takes_lease: true, takes_import: true };
   });
   hook("/lease", requests.renewal, async (store, { session_id, started_at }) => ({
     known: await store.renewLease(session_id, started_at ?? null),
@@ -58,5 +59,9 @@ export function hookRoutes({ lifecycle, limits, intake, metrics }: ServerParts):
       ),
     }),
   );
+  routes.post("/import", async (call) => {
+    const store = (bytes: Buffer): Promise<string[]> => storeImport(call.var.store, bytes, metrics);
+    return call.json({ recorded: await withBody(call, intake, limits.importBodyBytes, (bytes) => bytes, store) });
+  });
   return routes;
 }

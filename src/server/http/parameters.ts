@@ -83,3 +83,10 @@ export function usageOf(call: Call): UsageQuery {
     throw new Refusal(400, "zone must be an IANA time zone, such as Europe/Berlin.");
   return { ...scopeOf(call), by: choiceOf(call, "by", USAGE_GROUPINGS) ?? "day", zone };
 }
+
+export function idsOf(call: Call): string[] {
+  const ids = call.req.query("ids")?.split(",") ?? [];
+  if (ids.length > LIMITS.sessionsPerRequest)
+    throw new Refusal(400, `ids must name at most ${LIMITS.sessionsPerRequest} sessions.`);
+  return ids.map((id) => checked(wireId, id, "Each of ids"));
+}

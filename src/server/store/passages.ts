@@ -38,7 +38,9 @@ export function passagesOf(
   open: Call[] = [],
 ): Passage[] {
   const passage = (type: Passage["type"], content: string, key?: string): Passage => ({
-    ...place,
+    stream: place.stream,
+    line: place.line,
+    timestamp: place.timestamp,
     key: key === undefined ? null : storable(`${type} ${key}`, 300),
     type,
     content: storable(content, MAX_PASSAGE_CHARS),

@@ -29,9 +29,11 @@ export interface Store {
   /** Resolves to whether the run that the end names still lacks its summary. Flushed to the disk. */
   recordEnd(end: SessionEnd, vendor: string): Promise<boolean>;
   /** Keeps the lines above the stream's highest number so far, and resolves to how many those were. */
-  appendLines(batch: ReceivedBatch): Promise<number>;
+  appendLines(batch: NewLines): Promise<number>;
   recordSubagent(event: SubagentEvent, isStopped: boolean): Promise<void>;
   recordTitle(sessionId: string, title: string, rank: TitleRank): Promise<void>;
+  /** Records those whose id nobody has or has deleted, and resolves to them. It is one write, flushed to the disk. */
+  recordWhole<Session extends WholeSession>(sessions: Session[]): Promise<Session[]>;
 
   // These leave an unknown session unknown.
   /** False if there is no such session. Flushed to the disk. */
@@ -97,6 +99,24 @@ export interface Store {
   checkHealth(): Promise<string | null>;
   /** Unfinished indexing and erasing go on when the store is next opened. */
   close(): Promise<void>;
+}
+
+export type Recorder = Pick<
+  Store,
+  "recordStart" | "recordEnd" | "appendLines" | "recordSubagent" | "recordTitle" | "recordSummary"
+>;
+
+export interface WholeSession {
+  id: string;
+  /** It writes to that session only. */
+  record(recorder: Recorder): Promise<void>;
+}
+
+export interface NewLines extends Omit<ReceivedBatch, "lines"> {
+  /** Bytes are UTF-8. */
+  lines: (string | Buffer)[];
+  /** No more are expected, so there is no reason to wait before compressing them. */
+  isLast?: boolean;
 }
 
 export interface StoreOptions {

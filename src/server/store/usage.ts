@@ -1,6 +1,6 @@
 // What was spent, as a store keeps it for each request to a model and adds it up.
 
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { costOf } from "../../conversation/cost.ts";
 import type { Conversation, UsageTotal } from "../../conversation/state.ts";
 import type { Spending } from "../../conversation/step.ts";
@@ -24,18 +24,18 @@ export interface UsageSum extends UsageTotal {
  * The same for all copies of a request, which agents make when they resume, fork or hand a conversation to a subagent.
  * A report that is known only by a running total is a copy only within its line of forks.
  */
-export function requestKey(
+export function requestName(
   { key, isCopy, tokens }: Spending,
   state: Conversation,
   stream: number,
   line: number,
 ): string {
   const scope = isCopy ? (state.forkedFrom ?? (state.ownId.replaceAll("-", "") || stream)) : inputSizeOf(tokens);
-  return createHash("sha256")
-    .update(key ? `${scope} ${key}` : `${stream} ${line}`)
-    .digest("base64")
-    .slice(0, 16);
+  return key ? `${scope} ${key}` : `${stream} ${line}`;
 }
+
+/** As it is stored. */
+export const requestKey = (name: string): string => hash("sha256", name, "base64").slice(0, 16);
 
 export function usageReport(sums: UsageSum[], { by, zone }: UsageQuery): Omit<UsageReport, "is_partial"> {
   const dayOf = new Intl.DateTimeFormat("sv", { timeZone: zone, dateStyle: "short" }).format;

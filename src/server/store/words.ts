@@ -1,5 +1,7 @@
 // How text becomes the words of the search, so that what is stored and what is typed meet.
 
+import { detached } from "../../conversation/excerpt.ts";
+
 /** Accents of Latin, Greek and Cyrillic, Hebrew's points, Arabic's vowels and stretching, India's nukta, and what is invisible. */
 const OPTIONAL_MARKS =
   /(?=\p{M})[\u0300-\u08ff]|\u093c|[\u1ab0-\u1aff]|[\u1dc0-\u1dff]|\p{Variation_Selector}|[\u00ad\u0640]/gu;
@@ -11,9 +13,15 @@ const PLAIN_LETTERS: Record<string, string> = {
 };
 const SPECIAL_LETTERS = new RegExp(`[${Object.keys(PLAIN_LETTERS).join("")}]`, "g");
 
+/** Most text has only a few such characters, and Unicode's rules are slow. */
+const BEYOND_ASCII = /[\x80-\uffff]+/g;
+
 /** Text without its case, its accents and its characters' widths. */
 export function fold(text: string): string {
-  if (!/\P{ASCII}/u.test(text)) return text.toLowerCase();
+  return text.replace(BEYOND_ASCII, foldFully).toLowerCase();
+}
+
+function foldFully(text: string): string {
   // Composing again restores Korean's syllables and the voiced kana, which are other letters and not accented ones.
   return text
     .normalize("NFKD")
@@ -27,7 +35,8 @@ export function fold(text: string): string {
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ーｰ]`;
 const UNSPACED_CHARACTER = new RegExp(UNSPACED, "gu");
 
-const spaced = (text: string): string => fold(text).replace(UNSPACED_CHARACTER, " $& ");
+const spaced = (text: string): string =>
+  text.replace(BEYOND_ASCII, (some) => foldFully(some).replace(UNSPACED_CHARACTER, " $& ")).toLowerCase();
 
 /** The words of a query's term, which must be found in a row. They hold letters and digits only. */
 export function wordsOf(term: string): string[] {
@@ -47,8 +56,9 @@ const SEAM = String.raw`(?<=\p{Ll})(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\p
 const SEAMS = new RegExp(SEAM, "gu");
 /** A name, and in view what is joined to it, as in `InvoiceRepository.save`. */
 const NAME = /[\p{LC}\p{Nd}]+(?=((?:[^\s\p{L}\p{N}]{1,2}[\p{LC}\p{Nd}]{1,40}){0,2}))/gu;
-/** A quick test that passes over nearly all of prose. */
-const MAY_HAVE_SEAM = /.[A-Z\d]|\d.|[^ -~]/;
+/** Whole words, by a quick test that passes over nearly all of prose. */
+const MAY_HAVE_SEAM = /(?<!\S)(?:[\d\x80-\uffff](?<!\s)|\S+?[A-Z\d\x80-\uffff](?<!\s))\S*/g;
+const MAX_KNOWN_WORDS = 10_000;
 const MAX_NAME_CHARS = 100;
 /** A word of the index that no query has, so that no phrase runs from one entry into the next. */
 const DIVIDER = " \ue000 ";
@@ -56,14 +66,23 @@ const DIVIDER = " \ue000 ";
 /** What the index gets for a text: its words, then each name again from each of its later parts. */
 export function indexable(text: string): string {
   const endings = new Set<string>();
-  const candidates = text
-    .normalize("NFKC")
-    .split(/\s+/)
-    .filter((word) => MAY_HAVE_SEAM.test(word));
-  for (const [name, joined] of candidates.join(" ").matchAll(NAME)) {
-    for (const seam of seamsOf(name)) endings.add(name.slice(seam) + joined);
-  }
+  for (const word of text.match(MAY_HAVE_SEAM) ?? []) for (const ending of endingsOf(word)) endings.add(ending);
   return spaced([text, ...endings].join(DIVIDER));
+}
+
+/** The same names and paths come up again and again. */
+const knownEndings = new Map<string, string[]>();
+
+function endingsOf(word: string): string[] {
+  const known = knownEndings.get(word);
+  if (known) return known;
+  const own = detached(word);
+  const endings = [...own.normalize("NFKC").matchAll(NAME)].flatMap(([name, joined]) =>
+    seamsOf(name).map((seam) => name.slice(seam) + joined),
+  );
+  if (knownEndings.size >= MAX_KNOWN_WORDS) knownEndings.clear();
+  if (word.length <= MAX_NAME_CHARS) knownEndings.set(own, endings);
+  return endings;
 }
 
 /** None for a hash or base64, whose parts mean nothing and would swell the index. */

@@ -2,7 +2,7 @@ import type { Database } from "../../base/database.ts";
 import { attempt, Failure } from "../../base/errors.ts";
 import type { Session } from "../model/record.ts";
 import { isLive } from "../model/record.ts";
-import { listedSessions } from "../store/sessions.ts";
+import { latestSessions, listedSessionsLike } from "../store/sessions.ts";
 import { worktreeAround } from "./git.ts";
 import { isHere } from "./here.ts";
 
@@ -14,7 +14,9 @@ export function resolveSession(db: Database, text: string, others: Session[] = [
 }
 
 export function matchingSessions(db: Database, text: string, others: Session[] = []): Session[] {
-  return matching([...listedSessions(db), ...others.filter(({ listed }) => !listed)], text);
+  const unlisted = others.filter(({ listed }) => !listed);
+  const alike = listedSessionsLike(db, text, text.replaceAll("-", ""));
+  return matching([...alike, ...unlisted], text, () => latest(latestSessions(db), unlisted));
 }
 
 export function theOnly<Match>(text: string, matches: Match[], idOf: (match: Match) => string): Match {
@@ -29,7 +31,7 @@ export function noSuchSession(text: string): Failure {
   return new Failure(`No session matches "${text}". \`lastword ls --all\` lists them.`);
 }
 
-function matching(sessions: Session[], text: string): Session[] {
+function matching(sessions: Session[], text: string, last: () => Session[]): Session[] {
   const prefix = text.replaceAll("-", "").toLowerCase();
   const named = sessions.filter(({ name }) => name === text);
   // An agent carries its name over to the next conversation, so a name prefers the session that is still in use.
@@ -37,7 +39,7 @@ function matching(sessions: Session[], text: string): Session[] {
     named.filter(({ managed }) => managed),
     named.filter(isLive),
     named,
-    text === "last" ? latest(sessions) : [],
+    text === "last" ? last() : [],
     // Some agents' ids differ by case.
     sessions.filter(({ id }) => id === text),
     sessions.filter(({ id }) => /[A-Z]/.test(id) && prefix !== "" && id.startsWith(text)),
@@ -50,10 +52,17 @@ function matching(sessions: Session[], text: string): Session[] {
 }
 
 /** The latest session in the repository that we are in, else anywhere. */
-function latest(sessions: Session[]): Session[] {
-  const timeOf = ({ run }: Session): number => run.end?.endedAt ?? run.lastSeenAt;
-  const used = sessions.filter(({ crossed }) => crossed).sort((a, b) => timeOf(b) - timeOf(a));
+function latest(listed: Iterable<Session>, unlisted: Session[]): Session[] {
   const cwd = attempt(process.cwd, "/");
-  const here = worktreeAround(cwd) ? used.find((session) => isHere(session, cwd)) : undefined;
-  return here ? [here] : used.slice(0, 1);
+  const isWanted = worktreeAround(cwd) ? (session: Session): boolean => isHere(session, cwd) : (): boolean => true;
+  const few: Session[] = [];
+  for (const session of listed) {
+    const isFound = isWanted(session);
+    if (few.length === 0 || isFound) few.push(session);
+    if (isFound) break;
+  }
+  const timeOf = ({ run }: Session): number => run.end?.endedAt ?? run.lastSeenAt;
+  const used = [...few, ...unlisted.filter(({ crossed }) => crossed)].sort((a, b) => timeOf(b) - timeOf(a));
+  const found = used.find(isWanted) ?? used[0];
+  return found ? [found] : [];
 }

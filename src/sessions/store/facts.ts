@@ -11,6 +11,7 @@ export interface Facts {
   /** The server said so in its last answer to a start. */
   [takesStatus: `takes status:${string}`]: boolean;
   [takesLease: `takes lease:${string}`]: boolean;
+  [takesImport: `takes import:${string}`]: boolean;
   /** By session: what git said when its latest run had ended. */
   [worktree: `worktree:${string}`]: { run: number; worktree: Worktree | null };
   /** By session, then the agent's PID and start. */
@@ -68,7 +69,7 @@ export function takesStatus(db: Database, server: string): boolean {
 
 /** `answer` is the server's to a start. */
 export function noteWhatIsTaken(db: Database, server: string, answer: Fields): void {
-  for (const what of ["status", "lease"] as const) {
+  for (const what of ["status", "lease", "import"] as const) {
     const [name, isTaken] = [`takes ${what}:${server}` as const, answer[`takes_${what}`] === true];
     if (isTaken !== (getFact(db, name) === true)) setFact(db, name, isTaken);
   }

@@ -9,6 +9,7 @@ import { isLive } from "../model/record.ts";
 import { type SessionEvent, transition } from "../model/transition.ts";
 import { dropContent, enqueue } from "./outbox.ts";
 import { unregisterWatcher } from "./ownership.ts";
+import { ensureIndexes, LAST_ACTIVE } from "./state-db.ts";
 
 /** Commits a transition together with what it owes, and returns the record as it is then. */
 export function apply(db: Database, id: string, event: SessionEvent): Session | null {
@@ -73,6 +74,24 @@ export function listedSessions(db: Database): Session[] {
   return selectSessions(db, "listed");
 }
 
+/** The listed sessions that have this name, or whose id or provisional id may begin so, and perhaps a few more. */
+export function listedSessionsLike(db: Database, name: string, idPrefix: string): Session[] {
+  ensureIndexes(db);
+  const ids = `SELECT id FROM sessions WHERE record ->> 'name' = ?1 UNION ALL SELECT id FROM sessions WHERE id LIKE ?2
+    UNION ALL SELECT id FROM sessions WHERE managed_key IS NOT NULL AND managed_key LIKE ?2`;
+  return selectSessions(db, `id IN (${ids}) AND +listed`, name, `${idPrefix}%`);
+}
+
+/** The listed sessions that have crossed the threshold, the latest first. They are read as they are asked for. */
+export function* latestSessions(db: Database): Generator<Session> {
+  const sql = `SELECT id FROM sessions WHERE listed = 1 ORDER BY ${LAST_ACTIVE} DESC LIMIT ? OFFSET ?`;
+  for (let [offset, limit] = [0, 16]; ; offset += limit, limit *= 4) {
+    const ids = db.all<{ id: string }>(sql, limit, offset);
+    for (const session of ids.map(({ id }) => getSession(db, id))) if (session?.crossed) yield session;
+    if (ids.length < limit) return;
+  }
+}
+
 export function sessionsStartingWith(db: Database, prefix: string): Session[] {
   return selectSessions(db, "id GLOB ?", `${prefix}*`);
 }
@@ -81,20 +100,22 @@ export function sessionsStartingWith(db: Database, prefix: string): Session[] {
 export function pastOneShots(db: Database): Session[] {
   return selectSessions(
     db,
-    "NOT listed AND record ->> 'oneShot' AND NOT record ->> 'excluded' AND 'deleted:' || id NOT IN (SELECT name FROM facts)",
+    "listed = 0 AND record ->> 'oneShot' AND NOT record ->> 'excluded' AND 'deleted:' || id NOT IN (SELECT name FROM facts)",
   );
 }
 
 /** The listed sessions that are live, managed or owe something, and the latest few of the rest. */
 export function currentSessions(db: Database, latest: number): Session[] {
-  const isCurrent = "(live OR managed_key IS NOT NULL OR id IN (SELECT session_id FROM outbox))";
-  const others = `SELECT id FROM sessions WHERE listed AND NOT ${isCurrent} ORDER BY updated_at DESC LIMIT ?`;
-  return selectSessions(db, `listed AND (${isCurrent} OR id IN (${others}))`, latest);
+  ensureIndexes(db);
+  const current = `SELECT id FROM sessions WHERE live UNION ALL SELECT id FROM sessions WHERE managed_key IS NOT NULL
+    UNION ALL SELECT session_id FROM outbox`;
+  const others = `SELECT id FROM sessions WHERE listed = 1 AND id NOT IN (${current}) ORDER BY updated_at DESC LIMIT ?`;
+  return selectSessions(db, `+listed AND id IN (${current} UNION ALL SELECT * FROM (${others}))`, latest);
 }
 
 /** In order. */
 export function listedIds(db: Database): string[] {
-  const row = db.get<{ ids: string | null }>("SELECT group_concat(id) AS ids FROM sessions WHERE listed");
+  const row = db.get<{ ids: string | null }>("SELECT group_concat(id) AS ids FROM sessions WHERE listed = 1");
   return row?.ids?.split(",").sort() ?? [];
 }
 

@@ -29,6 +29,20 @@ const FORMAT_1 = `
   CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   ${BOOTS_TABLE}`;
 
+export const LAST_ACTIVE = "coalesce(record ->> '$.run.end.endedAt', record ->> '$.run.lastSeenAt')";
+
+/** They are no part of the format: an older lastword keeps them up without knowing of them, and every query works without. */
+const INDEXES = `
+  CREATE INDEX IF NOT EXISTS sessions_by_name ON sessions (record ->> 'name');
+  CREATE INDEX IF NOT EXISTS sessions_by_change ON sessions (listed, updated_at, id);
+  CREATE INDEX IF NOT EXISTS sessions_by_activity ON sessions (listed, ${LAST_ACTIVE}, id);`;
+
+/** For the commands that look a session up, so that no hook or watcher has to build them. */
+export function ensureIndexes(db: Database): void {
+  const isBuilt = db.get("SELECT 1 FROM sqlite_schema WHERE name = 'sessions_by_activity'");
+  if (!isBuilt) attempt(() => db.transaction(() => db.exec(INDEXES)), undefined);
+}
+
 export function openState(busyTimeoutMs: number = 3000): Database {
   return new Database(join(ensureFolder(), "state.db"), { migrations: [FORMAT_1], busyTimeoutMs });
 }

@@ -28,9 +28,9 @@ test("what another version of the reader made of a session is made again, with n
   await api.server.close();
   withDatabase(box, (db) =>
     db.exec(`UPDATE streams SET reader_version = 0; UPDATE sessions SET title = 'Drop the invoices table';
-      DELETE FROM undone; DELETE FROM passages WHERE content LIKE 'Archive the%'; DELETE FROM words;
-      INSERT INTO passages VALUES (99, 1, 3, NULL, 'user_prompt', '', 'misread', NULL);
-      INSERT INTO words (rowid, text) VALUES (99, 'misread');
+      DELETE FROM undone; DELETE FROM passages WHERE content LIKE 'Archive the%'; DELETE FROM words_0;
+      INSERT INTO passages VALUES (99, 1, 3, NULL, 'user_prompt', '', 'misread', NULL, NULL, NULL);
+      INSERT INTO words_0 (rowid, text) VALUES (99, 'misread');
       INSERT INTO readings VALUES (1, 3, '{"in":"another shape"}');
       INSERT INTO revised VALUES (1, 3, '[]')`),
   );
@@ -47,7 +47,7 @@ test("a long session goes on from its saved state, and not from its first line",
   await api.send(lines);
   const { digest } = await api.session();
   await api.server.close();
-  withDatabase(box, (db) => db.exec("DELETE FROM lines WHERE number < 10"));
+  withDatabase(box, (db) => expect(db.run("DELETE FROM blocks WHERE first = 0")).toBe(1));
 
   api = await serve();
   expect((await api.session()).digest).toEqual(digest);

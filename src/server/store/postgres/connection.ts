@@ -70,6 +70,10 @@ export class Connection implements Sql {
     return (await this.query({ ...statementOf(sql), values })).rowCount ?? 0;
   }
 
+  async add(sql: string, ...values: Value[]): Promise<number> {
+    return ((await this.get(`${sql} RETURNING id`, ...values)) as { id: number }).id;
+  }
+
   async insert(table: string, rows: Value[][]): Promise<void> {
     for (let start = 0; start < rows.length; start += ROWS_AT_ONCE) {
       const some = rows.slice(start, start + ROWS_AT_ONCE);

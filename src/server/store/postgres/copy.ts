@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import type { Database, SqlValue } from "../../../base/database.ts";
 import { Failure } from "../../../base/errors.ts";
 import type { Value } from "../sql/engine.ts";
-import { indexable } from "../words.ts";
+import { indexStored } from "../sql/texts.ts";
 import type { Connection } from "./connection.ts";
 import { type PostgresEngine, WHOLE_DATABASE } from "./engine.ts";
 
@@ -15,7 +15,10 @@ const TABLES = {
   marks: "session, kind, at",
   streams: "id",
   lines: "stream, number",
+  blocks: "stream, first",
   gaps: "stream, line, cause",
+  // Ahead of the passages, whose words are made from them.
+  texts: "id",
   passages: "id",
   readings: "stream",
   revised: "stream, line",
@@ -24,7 +27,7 @@ const TABLES = {
   deleted: "id_hash",
   tokens: "name",
 };
-const SERIALS = { sessions: "key", runs: "id", streams: "id", passages: "id" };
+const SERIALS = { sessions: "key", runs: "id", streams: "id", texts: "id", passages: "id" };
 const CHUNK = { rows: 500, bytes: 4 * 1024 * 1024 };
 
 type Row = Record<string, SqlValue>;
@@ -42,8 +45,9 @@ export function copyInto(engine: PostgresEngine, source: Database): Promise<Copi
       await sql.execute(
         `SELECT setval(pg_get_serial_sequence('${table}', '${column}'), coalesce(max(${column}), 0) + 1, FALSE) FROM ${table}`,
       );
-    await sql.execute("ANALYZE sessions, runs, streams, lines, passages, words, usage");
-    return copied as Copied;
+    await sql.execute("ANALYZE sessions, runs, streams, lines, blocks, texts, passages, words, usage");
+    const packed = source.get<{ count: number | null }>("SELECT sum(count) AS count FROM blocks")?.count ?? 0;
+    return { ...copied, lines: (copied.lines ?? 0) + packed } as Copied;
   });
 }
 
@@ -61,9 +65,9 @@ async function copyTable(sql: Connection, source: Database, table: keyof Copied)
       rows.map((row) => Object.values(row)),
     );
     if (table === "passages")
-      await sql.dialect.addWords(
+      await indexStored(
         sql,
-        new Map(rows.map(({ id, content }) => [id as number, indexable(content as string)])),
+        rows.map(({ id }) => id as number),
       );
     const ends = [rows[0], rows.at(-1)].flatMap((row) => keyOf(row as Row));
     const stored = await sql.all<Row>(

@@ -81,6 +81,8 @@ export class PostgresEngine extends Connection implements Engine {
     return false;
   }
 
+  async shrink(): Promise<void> {}
+
   /** It tries a write, which a replica or a read-only database refuses. */
   async checkHealth(): Promise<string | null> {
     const over = new AbortController();

@@ -80,7 +80,22 @@ const VERSION_1 = `
   CREATE UNLOGGED TABLE watched (session_id text, backend integer, PRIMARY KEY (session_id, backend));
 `;
 
-const MIGRATIONS = [VERSION_1];
+const VERSION_2 = `
+  CREATE TABLE blocks (
+    stream bigint, first bigint, last bigint NOT NULL, count integer NOT NULL, body bytea NOT NULL, PRIMARY KEY (stream, first)
+  );
+  CREATE UNIQUE INDEX blocks_by_last ON blocks (stream, last);
+  CREATE TABLE texts (id ${SERIAL}, stream bigint NOT NULL, body bytea NOT NULL);
+  CREATE INDEX texts_of_stream ON texts (stream);
+  ALTER TABLE blocks ALTER body SET STORAGE EXTERNAL;
+  ALTER TABLE texts ALTER body SET STORAGE EXTERNAL;
+  ALTER TABLE passages ADD block bigint, ADD part integer;
+  ALTER TABLE streams ADD packed_line ${LINE};
+  CREATE INDEX streams_unpacked ON streams (id) WHERE packed_line < indexed_line;
+  CREATE INDEX sessions_left_open ON sessions (key) WHERE is_left_open;
+`;
+
+const MIGRATIONS = [VERSION_1, VERSION_2];
 
 /** Call it in a transaction that no other process's migration can run beside. `execute` takes several statements. */
 export async function migrate(

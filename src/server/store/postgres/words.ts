@@ -43,7 +43,7 @@ export const tsvectors: Omit<Dialect, "isAmong"> = {
   async removeWords(sql, passages) {
     await sql.run("DELETE FROM words WHERE passage = ANY(?)", passages);
   },
-  matching(terms, isRanked) {
+  async matching(_, terms, isRanked) {
     const [anywhere, phrases, inARow] = [queryOf(terms, "&"), queryOf(terms, "<->"), queryOf([terms.join(" ")], "<->")];
     // In a text too long for all its places, a phrase is found by its words alone.
     const from = "FROM words WHERE vector @@ ?::tsquery AND (NOT has_all_places OR vector @@ ?::tsquery)";

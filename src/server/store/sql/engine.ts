@@ -16,6 +16,8 @@ export interface Sql {
   run(sql: string, ...values: Value[]): Promise<number>;
   /** `table` may name columns. */
   insert(table: string, rows: Value[][]): Promise<void>;
+  /** Runs an INSERT of one row, and resolves to its `id`. On SQLite, RETURNING would take three times as long. */
+  add(sql: string, ...values: Value[]): Promise<number>;
 }
 
 export interface Dialect {
@@ -25,7 +27,7 @@ export interface Dialect {
   addWords(sql: Sql, texts: ReadonlyMap<number, string>): Promise<void>;
   removeWords(sql: Sql, passages: number[]): Promise<void>;
   /** A query for the passages that have all the terms: their `passage`, and if ranked a `score`, of which lower is better. */
-  matching(terms: string[], isRanked: boolean): Clause;
+  matching(sql: Sql, terms: string[], isRanked: boolean): Promise<Clause>;
 }
 
 export interface Clause {
@@ -38,6 +40,8 @@ export interface Clause {
  * `derived` can be made again from the lines. `deleting` is final and must work on a full disk, and so must `erasing`, which is redone if it is lost.
  */
 export type Purpose = "final" | "derived" | "deleting" | "erasing";
+
+export type Progress = "done" | "more" | "blocked";
 
 export interface Engine extends Sql {
   /** Other server processes use it too. */
@@ -54,8 +58,10 @@ export interface Engine extends Sql {
   announce(sessionId: string): void;
   /** Does a little of the search index's upkeep, and resolves to whether there was any. */
   tidy(): Promise<boolean>;
-  /** The steps that take deleted rows' traces out of its files. Each resolves to whether it is done, and `tidy` runs between them. */
-  readonly erasure: (() => Promise<boolean>)[];
+  /** Gives the disk back the room that compressing has freed, where that is quick enough. */
+  shrink(): Promise<void>;
+  /** The steps that take deleted rows' traces out of its files. Each is repeated until it is done, and `tidy` runs between them. */
+  readonly erasure: (() => Promise<Progress>)[];
   checkHealth(): Promise<string | null>;
   close(): Promise<void>;
 }

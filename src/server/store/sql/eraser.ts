@@ -49,10 +49,11 @@ export class Eraser {
     if (await engine.tidy()) return true;
     if (!(await isErasureOwed(engine))) return false;
     const next = engine.erasure[this.step];
+    const progress = await next?.();
     if (!next)
       await engine.transaction([LOCK], async (sql) => (await nextDiscarded(sql)) ?? noteErased(sql), "erasing");
-    else if (await next()) this.step++;
-    else await sleep(100 * POLL_MS);
+    else if (progress === "done") this.step++;
+    else if (progress === "blocked") await sleep(100 * POLL_MS);
     return true;
   }
 }

@@ -6,8 +6,9 @@ import type { Account } from "../accounts.ts";
 import type { SearchQuery } from "../store.ts";
 import { termsOf, wordsOf } from "../words.ts";
 import { allOf, type Clause, clause, type Sql } from "./engine.ts";
-import { PERSON, sessionsInScope } from "./scope.ts";
+import { KIND, PERSON, sessionsInScope } from "./scope.ts";
 import { describeMatch } from "./search.ts";
+import { TEXT_COLUMNS, type TextPlace, Texts } from "./texts.ts";
 
 /** So that one long session does not fill a page. A search within a session has no such limit. */
 const HITS_PER_SESSION = 5;
@@ -61,7 +62,7 @@ async function readingsOf(sql: Sql, terms: string[], scope: Clause): Promise<Rea
   const whole = { terms, among: null };
   if (terms.length < 2) return [whole];
   const named = await sql.all<{ vendor: string; names: string }>(
-    `SELECT DISTINCT vendor, ${NAMES} AS names FROM sessions WHERE ${scope.sql}`,
+    `SELECT DISTINCT vendor, ${NAMES} AS names FROM sessions WHERE ${scope.sql} GROUP BY ${KIND}`,
     ...scope.values,
   );
   const phrase = (text: string): string => ` ${wordsOf(text).join(" ")} `;
@@ -76,7 +77,7 @@ async function readingsOf(sql: Sql, terms: string[], scope: Clause): Promise<Rea
 }
 
 /** With words, the best passages. With a file alone, the latest uses of it. With neither, each session's first prompt. */
-function candidatesFor(
+async function candidatesFor(
   sql: Sql,
   { file, since, until }: SearchQuery,
   scope: Clause,
@@ -84,7 +85,7 @@ function candidatesFor(
   { perSession, inAll }: { perSession: number; inAll: number },
 ): Promise<Candidate[]> {
   const iso = (time: number): string => new Date(time).toISOString();
-  const matching = terms.length > 0 && sql.dialect.matching(terms, true);
+  const matching = terms.length > 0 && (await sql.dialect.matching(sql, terms, true));
   const use = file !== null && usesOf(file);
   const isListing = !use && !matching;
   const where = allOf(
@@ -123,14 +124,15 @@ function usesOf(file: string): Clause {
 async function distinct(sql: Sql, candidates: Candidate[], perSession: number, count: number): Promise<number[]> {
   const seen = new Map<number, Set<string>>();
   const ids: number[] = [];
+  const stored = new Texts(sql);
   for (const { id, session } of candidates) {
     const texts = seen.get(session) ?? new Set();
     if (texts.size === perSession) continue;
-    const { text = "" } =
-      (await sql.get<{ text: string }>(
-        "SELECT type || substr(content, 1, 4000) AS text FROM passages WHERE id = ?",
-        id,
-      )) ?? {};
+    const row = await sql.get<TextPlace & { type: string }>(
+      `SELECT type, ${TEXT_COLUMNS} FROM passages WHERE id = ?`,
+      id,
+    );
+    const text = row ? row.type + (await stored.of(row)).slice(0, 4000) : "";
     if (!texts.has(text) && ids.push(id) === count) break;
     seen.set(session, texts.add(text));
   }

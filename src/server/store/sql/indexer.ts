@@ -6,9 +6,12 @@ import { type Backlog, backlogOf, indexStep, outdatedStream, unindexedStreams } 
 import { type NewPassage, savePassages } from "./passages.ts";
 import type { Readers } from "./readers.ts";
 
-/** Lines of many sessions are indexed together, well after each was acknowledged. */
-const GATHER_MS = 40;
-const SLICE_MS = 1;
+/** Lines of many sessions are indexed together, well after each was acknowledged: the later, the more there are. */
+const GATHER_MS = { least: 40, most: 400 };
+/** Each commit adds a segment to the search index, so a backlog is cheapest in few of them. */
+const SLICE_MS = 25;
+/** A stream that is left half read keeps its reader in memory until its next turn. */
+const STEPS_IN_A_ROW = 4;
 const POLL_MS = 15;
 /** A stream that stays behind for this long was left by a process that has died. */
 const ABANDONED_MS = 3000;
@@ -29,9 +32,10 @@ export class Indexer {
     private readonly engine: Engine,
     private readonly readers: Readers,
     private readonly options: StoreOptions,
+    private readonly onIndexed: () => void,
   ) {
     this.chore = new Chore("Indexing", () => this.slice(), options.log);
-    this.chore.schedule(GATHER_MS);
+    this.chore.schedule(GATHER_MS.least);
     if (engine.isShared)
       this.timer = setInterval(() => {
         this.isLookDue = true;
@@ -41,7 +45,7 @@ export class Indexer {
 
   add(stream: number, sessionId: string): void {
     this.streams.set(stream, sessionId);
-    this.chore.schedule(GATHER_MS);
+    this.chore.schedule(Math.min(GATHER_MS.most, Math.max(GATHER_MS.least, 3 * this.chore.lastTookMs)));
   }
 
   /** Takes this stream out of turn. Resolves to whether it has been indexed within `waitMs`. */
@@ -59,6 +63,7 @@ export class Indexer {
   async caughtUp(waitMs: number): Promise<boolean> {
     const deadline = performance.now() + waitMs;
     const targets = new Map((await unindexedStreams(this.engine)).map(({ id, lastLine }) => [id, lastLine]));
+    if (targets.size > 0) this.chore.hurry();
     const isShort = ({ id, indexedLine }: Backlog): boolean => indexedLine < (targets.get(id) ?? -1);
     const isBehind = async (): Promise<boolean> =>
       this.outdated !== undefined || (targets.size > 0 && (await unindexedStreams(this.engine)).some(isShort));
@@ -80,7 +85,10 @@ export class Indexer {
 
   private async slice(): Promise<boolean> {
     if (this.isLookDue) await this.takeAbandoned();
-    if (this.streams.size === 0 && !(await this.takeOutdated())) return this.engine.tidy();
+    if (this.streams.size === 0 && !(await this.takeOutdated())) {
+      this.onIndexed();
+      return this.engine.tidy();
+    }
     await this.index(this.streams);
     await this.engine.tidy();
     return true;
@@ -100,7 +108,12 @@ export class Indexer {
       for (const [stream, sessionId] of engine.isShared ? [first] : candidates) {
         this.streams.delete(stream);
         unfinished.set(stream, sessionId);
-        const step = await indexStep(sql, readers, stream, options.now());
+        let step = await indexStep(sql, readers, stream, options.now());
+        for (let steps = 1; step?.isDone === false && steps < STEPS_IN_A_ROW; steps++) {
+          // A line may replace the passages of earlier ones, and looks for them in the store.
+          await savePassages(sql, [...passages.splice(0), ...step.passages]);
+          step = await indexStep(sql, readers, stream, options.now());
+        }
         if (step?.isDone !== false) finished.push(stream);
         for (const passage of step?.passages ?? []) passages.push(passage);
         if (step) changed.push(sessionId);
@@ -113,6 +126,7 @@ export class Indexer {
       await engine.transaction([first[1]], work, "derived");
       for (const stream of finished) unfinished.delete(stream);
       for (const sessionId of changed) options.onChange(sessionId);
+      this.onIndexed();
       return unfinished.size === 0;
     } finally {
       // They go to the back, so one backlog cannot starve the others.

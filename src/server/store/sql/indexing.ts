@@ -3,7 +3,8 @@ import { READER_VERSION } from "../../../conversation/state.ts";
 import { storable } from "../../requests.ts";
 import { type Passage, passagesOf } from "../passages.ts";
 import { TITLE_RANK } from "../store.ts";
-import { requestKey } from "../usage.ts";
+import { requestName } from "../usage.ts";
+import { BLOCK_BYTES } from "./compression.ts";
 import { saveEnding } from "./digest.ts";
 import type { Sql } from "./engine.ts";
 import { readChunk } from "./lines.ts";
@@ -12,9 +13,8 @@ import { type OpenReader, type Readers, type StreamRow, streamAt } from "./reade
 import { removeRevisions, saveRevisions } from "./revisions.ts";
 import { setTitle } from "./sessions.ts";
 import { refreshActivity } from "./status.ts";
-import { type Request, saveRequest } from "./usage.ts";
+import { type Report, saveReports } from "./usage.ts";
 
-const STEP_BYTES = 24 * 1024;
 /** As in the index `streams_behind`. */
 const IS_BEHIND = "(indexed_line < last_line OR is_stale)";
 const NAMED = `SELECT streams.id, sessions.id AS "sessionId", indexed_line AS "indexedLine", last_line AS "lastLine"
@@ -70,8 +70,15 @@ export async function indexStep(sql: Sql, readers: Readers, id: number, now: num
   if (isDone && (await refreshActivity(sql, readers, session, now))) {
     const isLast = !(await sql.get(`SELECT 1 FROM streams WHERE session = ? AND ${IS_BEHIND} LIMIT 1`, session));
     if (isLast) await saveEnding(sql, readers, session);
+    if (isLast) readers.retire(await streamsIfEnded(sql, session));
   }
   return { passages, isDone };
+}
+
+async function streamsIfEnded(sql: Sql, session: number): Promise<number[]> {
+  const query =
+    "SELECT id FROM streams WHERE session = ?1 AND NOT EXISTS (SELECT 1 FROM runs WHERE session = ?1 AND is_open)";
+  return (await sql.all<{ id: number }>(query, session)).map(({ id }) => id);
 }
 
 async function readLines(
@@ -80,10 +87,10 @@ async function readLines(
   open: OpenReader,
   now: number,
 ): Promise<NewPassage[]> {
-  const lines = await readChunk(sql, id, "after", indexedLine, STEP_BYTES);
+  const lines = await readChunk(sql, id, "after", indexedLine, BLOCK_BYTES);
   const { state } = open.reader;
   const byLine = new Map<number, Passage[]>();
-  const requests: Request[] = [];
+  const reports: Report[] = [];
   const revising = new Map<number, ReadLine>();
   // From here on the reader is ahead of what is committed. Nothing waits until it has read all, because others look at it.
   open.line = lines.at(-1)?.number ?? lastLine;
@@ -95,12 +102,11 @@ async function readLines(
     for (const { at, entries } of read.revised)
       byLine.set(at, passagesOf({ entries, changes: [] }, { stream: id, line: at, timestamp }));
     byLine.set(number, passagesOf(read, { stream: id, line: number, timestamp }, calls));
-    for (const spent of read.spent)
-      requests.push({ ...spent, key: requestKey(spent, state, id, number), model: storable(spent.model, 200), time });
+    for (const spent of read.spent) reports.push({ ...spent, key: requestName(spent, state, id, number), time });
     if (read.isRevised || read.revised.length + read.undone.length > 0) revising.set(number, read);
     open.bytesToSave -= body.length;
   }
-  for (const request of requests) await saveRequest(sql, id, request);
+  await saveReports(sql, id, reports);
   for (const [line, read] of revising) await saveRevisions(sql, id, line, read);
   const earlier: NewPassage[] = [];
   for (const [line, passages] of byLine)

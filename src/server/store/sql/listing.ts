@@ -1,7 +1,7 @@
 import type { LiveActivity, SessionState, SessionView } from "../../../protocol/views.ts";
 import type { Account } from "../accounts.ts";
 import type { Filter, Presence, Scope } from "../store.ts";
-import { hasEvery, termsOf } from "../words.ts";
+import { fold, hasEvery, termsOf } from "../words.ts";
 import { allOf, type Clause, clause, type Sql } from "./engine.ts";
 import { IS_LATEST } from "./leases.ts";
 import { PERSON, sessionsInScope } from "./scope.ts";
@@ -11,7 +11,15 @@ import { isLost, STARTED_AT, type Standing, viewsOf } from "./views.ts";
 /** A session that is delivered late, or imported, is placed by its own time. As in the index `runs_by_change`. */
 const CHANGED_AT = "CASE WHEN ended_at < closed_at THEN ended_at ELSE coalesce(closed_at, opened_at) END";
 const NAMES = `concat_ws(' ', title, coalesce(repository, cwd), CASE WHEN repository_key LIKE 'local:%' THEN cwd END, branch, "user", ${PERSON})`;
-export const LATEST_RUNS = `runs CROSS JOIN sessions WHERE key = session AND ${IS_LATEST}`;
+const PLAIN_NAMES = `replace(${NAMES}, '…', '...')`;
+/** As in SQLite's index `sessions_by_names`: the names as `fold` makes them, or nothing where that takes more than `lower`. */
+const FOLDED_NAMES = `CASE WHEN length(${PLAIN_NAMES}) = octet_length(${PLAIN_NAMES}) THEN lower(${PLAIN_NAMES}) ELSE '' END`;
+export const HAS_DIED = "key IN (SELECT key FROM sessions WHERE is_left_open)";
+/** SQLite goes through the first table, so that is the one whose index narrows a query. */
+export const LATEST_RUNS = {
+  byRun: `runs CROSS JOIN sessions WHERE key = session AND ${IS_LATEST}`,
+  bySession: `sessions CROSS JOIN runs WHERE key = session AND ${IS_LATEST}`,
+};
 
 export interface Candidate extends Standing {
   key: number;
@@ -34,10 +42,11 @@ export function candidatesWhere(
   sql: Sql,
   where: Clause,
   limit: number = Number.MAX_SAFE_INTEGER,
+  from: string = LATEST_RUNS.byRun,
 ): Promise<Candidate[]> {
   return sql.all(
     `SELECT key, sessions.id AS session_id, is_open AS "isOpen", seen_at AS "seenAt", activity, ${CHANGED_AT} AS "changedAt", ${NAMES} AS names
-     FROM ${LATEST_RUNS} AND ${where.sql} ORDER BY ${CHANGED_AT} DESC, session DESC LIMIT ?`,
+     FROM ${from} AND ${where.sql} ORDER BY ${CHANGED_AT} DESC, session DESC LIMIT ?`,
     ...where.values,
     limit,
   );
@@ -55,20 +64,26 @@ export async function listSessions(
   viewer: Account,
 ): Promise<SessionView[]> {
   const { query, idPrefix, state, limit, offset } = filter;
-  const where = allOf(
-    listedIn(filter, viewer),
-    // No character of an id comes after the tilde.
-    idPrefix !== null && clause("sessions.id >= ? AND sessions.id < ?", idPrefix, `${idPrefix}~`),
-  );
   const terms = termsOf(query);
   const passages = await findPassages(sql, terms);
-  const isNamed = hasEvery(terms.length > 0 ? terms : [query.trim()]);
+  const needles = terms.length > 0 ? terms : [query.trim()];
+  const isNamed = hasEvery(needles);
+  const isSearch = query.trim() !== "";
+  const where = allOf(
+    listedIn(filter, viewer),
+    idPrefix !== null && startsWith(idPrefix),
+    isSearch && clause(`key ${sql.dialect.isAmong}`, [...passages.keys(), ...(await mayBeNamed(sql, query, needles))]),
+  );
   const isOfEnded = state === "ended" || state === "died";
   const open = isOfEnded ? [] : await candidatesWhere(sql, allOf(clause("is_open"), where));
   // With no search, only the latest of the ended sessions can make the list.
-  const most = query.trim() === "" ? Math.min(offset + limit, Number.MAX_SAFE_INTEGER) : undefined;
-  const hasEnded = allOf(clause("NOT is_open"), state === "died" && clause("is_left_open"), where);
-  const ended = isOfEnded || state === null ? await candidatesWhere(sql, hasEnded, most) : [];
+  const most = isSearch ? undefined : Math.min(offset + limit, Number.MAX_SAFE_INTEGER);
+  const hasEnded = allOf(clause("NOT is_open"), state === "died" && clause(HAS_DIED), where);
+  const from =
+    isSearch || state === "died" || idPrefix !== null || filter.session !== null
+      ? LATEST_RUNS.bySession
+      : LATEST_RUNS.byRun;
+  const ended = isOfEnded || state === null ? await candidatesWhere(sql, hasEnded, most, from) : [];
   const isLive = (row: Candidate): number => Number(row.isOpen && !isLost(presence, row));
   const keys = [...open.filter((row) => state === null || statesOf(presence, row).includes(state)), ...ended]
     .filter(({ key, session_id, names }) => passages.has(key) || isNamed(names) || isIdPrefix(query, session_id))
@@ -83,7 +98,25 @@ export async function listSessions(
   return keys.flatMap((key) => views.get(key) ?? []);
 }
 
+/** No character of an id comes after the tilde. */
+const startsWith = (prefix: string): Clause => clause("sessions.id >= ? AND sessions.id < ?", prefix, `${prefix}~`);
+
+const asIdPrefix = (query: string): string => query.trim().replaceAll("-", "");
+
+/** All the sessions whose names or id match, and a few more. */
+async function mayBeNamed(sql: Sql, query: string, needles: string[]): Promise<number[]> {
+  const [longest = ""] = needles.map(fold).sort((a, b) => b.length - a.length);
+  const byId = startsWith(asIdPrefix(query));
+  const rows = await sql.all<{ key: number }>(
+    `SELECT key FROM sessions WHERE ${FOLDED_NAMES} > '' AND instr(${FOLDED_NAMES}, ?) > 0
+     UNION ALL SELECT key FROM sessions WHERE ${FOLDED_NAMES} = '' UNION ALL SELECT key FROM sessions WHERE ${byId.sql}`,
+    longest,
+    ...byId.values,
+  );
+  return rows.map(({ key }) => key);
+}
+
 function isIdPrefix(query: string, id: string): boolean {
-  const prefix = query.trim().replaceAll("-", "");
+  const prefix = asIdPrefix(query);
   return prefix.length >= 6 && id.startsWith(prefix);
 }

@@ -1,64 +1,95 @@
+import { groupedBy } from "../../../base/groups.ts";
 import { type Passage, SEARCH_ONLY } from "../passages.ts";
 import { indexable } from "../words.ts";
 import type { Sql } from "./engine.ts";
+import { isPackable, packTexts, placeText, TEXT_COLUMNS, type TextPlace, Texts } from "./texts.ts";
 
 const PLACE = "coalesce(line, after_line)";
+const MIN_PACKED_AT_ONCE = 4;
 
-export type StoredPassage = Passage & { id: number; place: number };
+export type StoredPassage = Passage & TextPlace & { id: number; place: number };
 
-/** One with an `id` takes the place of that row. */
-export type NewPassage = Passage & { id?: number };
+export interface NewPassage extends Passage {
+  /** It takes the place of that row, which has its text already. */
+  id?: number;
+  /** It is a summary after lines that are not indexed yet. If it is new, the indexer adds its words when it comes to it. */
+  isAhead?: boolean;
+}
+
+const INSERT = `INSERT INTO passages (stream, line, key, type, timestamp, ${TEXT_COLUMNS}, after_line) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+const BY_KEY = `SELECT id, ${TEXT_COLUMNS} FROM passages WHERE stream = ? AND key = ?`;
 
 export async function savePassages(sql: Sql, passages: readonly NewPassage[]): Promise<void> {
   const unindexed = new Map<number, string>();
   const replaced: number[] = [];
+  const texts = new Texts(sql);
+  const packed = await packNew(sql, passages);
   for (const passage of passages) {
     const { stream, line, key, type, timestamp, content } = passage;
-    const earlier =
-      key === null
-        ? undefined
-        : await sql.get<StoredPassage>("SELECT id, content FROM passages WHERE stream = ? AND key = ?", stream, key);
+    const earlier = key === null ? undefined : await sql.get<StoredPassage>(BY_KEY, stream, key);
     const id = earlier?.id ?? passage.id;
-    if (earlier?.content === content && passage.id === undefined) continue;
+    const text = packed.get(passage) ?? { content, block: null, part: null };
+    if (id === undefined) {
+      const after = line === null ? await lastLineOf(sql, stream) : null;
+      const added = await sql.add(
+        INSERT,
+        stream,
+        line,
+        key,
+        type,
+        timestamp,
+        text.content,
+        text.block,
+        text.part,
+        after,
+      );
+      if (!passage.isAhead) unindexed.set(added, indexable(content));
+      continue;
+    }
+    const isSame = !earlier || (await texts.of(earlier)) === content;
+    if (isSame && passage.id === undefined) continue;
     if (passage.id !== undefined && passage.id !== id) await remove(sql, [{ id: passage.id }]);
-    if (id !== undefined && !unindexed.has(id)) replaced.push(id);
-    const values = [stream, line, key, type, timestamp, content];
-    const lastLine = line === null ? "(SELECT last_line FROM streams WHERE id = ?1)" : "NULL";
-    const saved = await (id === undefined
-      ? sql.get<{ id: number }>(
-          `INSERT INTO passages (stream, line, key, type, timestamp, content, after_line)
-           VALUES (?1, ?2, ?3, ?4, ?5, ?6, ${lastLine}) RETURNING id`,
-          ...values,
-        )
-      : sql.get<{ id: number }>(
-          "UPDATE passages SET stream = ?, line = ?, key = ?, type = ?, timestamp = ?, content = ? WHERE id = ? RETURNING id",
-          ...values,
-          id,
-        ));
-    if (saved) unindexed.set(saved.id, indexable(content));
+    if (!unindexed.has(id)) replaced.push(id);
+    const query = "UPDATE passages SET line = ?, key = ?, type = ?, timestamp = ? WHERE id = ?";
+    if (await sql.run(query, line, key, type, timestamp, id)) unindexed.set(id, indexable(content));
+    if (!isSame) await placeText(sql, id, text);
   }
   // Last and together, because FTS5 writes out a segment whenever another kind of statement comes between.
   if (replaced.length > 0) await sql.dialect.removeWords(sql, replaced);
-  await sql.dialect.addWords(sql, unindexed);
+  if (unindexed.size > 0) await sql.dialect.addWords(sql, unindexed);
+}
+
+async function lastLineOf(sql: Sql, stream: number): Promise<number | null> {
+  return (await sql.get<{ line: number }>("SELECT last_line AS line FROM streams WHERE id = ?", stream))?.line ?? null;
+}
+
+/** A backlog's texts are compressed at once. Those of a live session come a few at a time, and are left to the packer. */
+async function packNew(sql: Sql, passages: readonly NewPassage[]): Promise<Map<NewPassage, TextPlace>> {
+  const packed = new Map<NewPassage, TextPlace>();
+  const fresh = passages.filter((passage) => passage.id === undefined && isPackable(passage));
+  for (const [stream, own] of groupedBy(fresh, (passage) => passage.stream))
+    if (own.length >= MIN_PACKED_AT_ONCE) for (const entry of await packTexts(sql, stream, own)) packed.set(...entry);
+  return packed;
 }
 
 /** What the recap has, in order: not what was rewound, nor what is only there to be found. */
-export function recapAfter(
+export async function recapAfter(
   sql: Sql,
   stream: number,
   { place, id }: Pick<StoredPassage, "place" | "id">,
 ): Promise<StoredPassage[]> {
-  return sql.all(
+  const rows = await sql.all<StoredPassage>(
     `SELECT *, ${PLACE} AS place FROM passages WHERE stream = ?1 AND ${PLACE} >= ?2 AND (${PLACE} > ?2 OR id > ?3)
        AND type NOT IN ('${SEARCH_ONLY.join("', '")}') AND NOT EXISTS (SELECT 1 FROM undone WHERE stream = ?1 AND line BETWEEN first AND last)
      ORDER BY ${PLACE}, id LIMIT 32`,
     ...[stream, place, id],
   );
+  return new Texts(sql).fill(rows);
 }
 
 /** Removes a few of a stream's passages. Resolves to false once there are none. */
 export async function removeSomePassages(sql: Sql, stream: number): Promise<boolean> {
-  return remove(sql, await sql.all("SELECT id FROM passages WHERE stream = ? LIMIT 32", stream));
+  return remove(sql, await sql.all("SELECT id FROM passages WHERE stream = ? LIMIT 128", stream));
 }
 
 export async function removeKeyedPassage(sql: Sql, stream: number, key: string): Promise<void> {
@@ -76,13 +107,14 @@ export async function inPlaceOfStored(
   last: number,
   passages: Passage[],
 ): Promise<NewPassage[]> {
-  const stored = await sql.all<StoredPassage>(
+  const rows = await sql.all<StoredPassage>(
     `SELECT * FROM passages WHERE stream = ? AND ${PLACE} BETWEEN ? AND ?`,
     stream,
     first,
     last,
   );
-  if (stored.length === 0) return passages;
+  if (rows.length === 0) return passages;
+  const stored = await new Texts(sql).fill(rows);
   const unmatched = new Set(stored.filter(({ line }) => line !== null));
   const placed = passages.map((passage) => {
     const same = [...unmatched].find(

@@ -1,12 +1,11 @@
 import { createHash } from "node:crypto";
 import type { Ownership } from "../permissions.ts";
 import type { Flag, Sql } from "./engine.ts";
-import { chunkAt } from "./lines.ts";
+import { removeSomeLines } from "./lines.ts";
 import { removeSomePassages } from "./passages.ts";
 import { removeRevisions } from "./revisions.ts";
 import type { SessionRow } from "./sessions.ts";
-
-const STEP_BYTES = 256 * 1024;
+import { removeSomeTexts } from "./texts.ts";
 
 /** What stays of a deleted session. One that was only too old is not `isFinal`, and is recorded again if it is resumed. */
 export interface Tombstone extends Ownership {
@@ -64,9 +63,8 @@ export async function purgeStep(sql: Sql, session: number): Promise<void> {
 }
 
 async function purgeSomeOfStream(sql: Sql, stream: number): Promise<void> {
-  if (await removeSomePassages(sql, stream)) return;
-  const upTo = (await chunkAt(sql, stream, "after", -1, STEP_BYTES)).at(-1)?.number ?? -1;
-  if ((await sql.run("DELETE FROM lines WHERE stream = ? AND number <= ?", stream, upTo)) > 0) return;
+  for (const removeSome of [removeSomePassages, removeSomeTexts, removeSomeLines])
+    if (await removeSome(sql, stream)) return;
   await removeRevisions(sql, stream);
   await sql.run("DELETE FROM gaps WHERE stream = ?", stream);
   await sql.run("DELETE FROM streams WHERE id = ?", stream);

@@ -1,14 +1,16 @@
 import { Reader } from "../../../conversation/reader.ts";
 import { type Conversation, emptyConversation, READER_VERSION } from "../../../conversation/state.ts";
 import { formatOf } from "../../../vendors/formats.ts";
+import { BLOCK_BYTES } from "./compression.ts";
 import type { Sql } from "./engine.ts";
 import { readChunk } from "./lines.ts";
 
 const MAX_IN_MEMORY = 2048;
+/** An end is followed by a status and a summary, and each has the reader asked again. */
+const MAX_RETIRED = 32;
 /** A state is as large as many lines, so it is saved only now and then, and the lines since are read again. */
 const SAVE_EVERY_BYTES = 512 * 1024;
 const SAVE_AFTER_REPLAYING_BYTES = 64 * 1024;
-const SLICE_BYTES = 64 * 1024;
 /** A reader that is further behind than this starts from the saved state. */
 const NEAR_LINES = 500;
 
@@ -46,6 +48,7 @@ export interface OpenReader {
 export class Readers {
   /** The least recently used first. */
   private readonly open = new Map<number, OpenReader>();
+  private readonly retired = new Set<number>();
 
   /** At its indexed line exactly. One that is ahead was part of a transaction that failed. */
   of(sql: Sql, stream: StreamRow): Promise<OpenReader> {
@@ -63,7 +66,7 @@ export class Readers {
   async stateAt(sql: Sql, stream: StreamRow, line: number, pause: () => Promise<void>): Promise<Conversation> {
     const open = await savedBy(sql, stream, stream.readerVersion === READER_VERSION ? line : -1);
     while (open.line < line) {
-      await readOn(sql, stream.id, open, line, SLICE_BYTES);
+      await readOn(sql, stream.id, open, line, BLOCK_BYTES);
       await pause();
     }
     return open.reader.state;
@@ -76,6 +79,16 @@ export class Readers {
       "INSERT INTO readings VALUES (?, ?, ?) ON CONFLICT (stream) DO UPDATE SET line = excluded.line, state = excluded.state",
       ...[stream, open.line, JSON.stringify(open.reader.state)],
     );
+  }
+
+  /** These will get no more lines, so only the latest few are kept. */
+  retire(streams: number[]): void {
+    for (const stream of streams) this.retired.add(stream);
+    for (const oldest of this.retired) {
+      if (this.retired.size <= MAX_RETIRED) break;
+      this.retired.delete(oldest);
+      this.forget(oldest);
+    }
   }
 
   forget(stream: number): void {

@@ -138,5 +138,9 @@ export async function recordSummary(sql: Sql, session: number, summary: WhatsDon
     ...[summary.content, summary.model ?? null, run.hasEnd, run.id],
   );
   if (summary.status) await recordStatus(sql, session, summary.status, now);
-  await indexSummary(sql, session, run.id, summary.content, Math.min(now, run.endedAt ?? now));
+  const behind = await sql.get(
+    "SELECT 1 FROM streams WHERE session = ? AND agent_id = '' AND indexed_line < last_line",
+    session,
+  );
+  await indexSummary(sql, session, run.id, summary.content, Math.min(now, run.endedAt ?? now), behind !== undefined);
 }

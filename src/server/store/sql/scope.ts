@@ -7,6 +7,9 @@ import { allOf, type Clause, clause } from "./engine.ts";
 /** A named token says who someone is. Those who share one are told apart by git's name for them. */
 export const PERSON = `CASE owner WHEN '${SHARED_ACCOUNT.name}' THEN "user" ELSE owner END`;
 
+/** As in SQLite's index `sessions_by_kind`, so that grouping by these is one pass with no sorting. */
+export const KIND = `repository, repository_key, cwd, vendor, owner, "user"`;
+
 export function visibleTo({ name }: Account): Clause {
   return clause("sessions.id IS NOT NULL AND (NOT is_private OR owner = ?)", name);
 }

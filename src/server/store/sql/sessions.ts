@@ -6,6 +6,7 @@ import type { Ownership } from "../permissions.ts";
 import { identifyRepository } from "../repositories.ts";
 import type { TitleRank } from "../store.ts";
 import type { Sql } from "./engine.ts";
+import { ensureStream } from "./streams.ts";
 
 export interface SessionRow extends Ownership {
   key: number;
@@ -91,6 +92,7 @@ export async function setTitle(sql: Sql, session: number, title: string, rank: T
 
 /** Has the indexer work out its ending again, although no line has come. */
 export async function markStale(sql: Sql, session: number): Promise<number> {
-  const query = "UPDATE streams SET is_stale = TRUE WHERE session = ? AND agent_id = '' RETURNING id";
-  return (await sql.get<{ id: number }>(query, session))?.id ?? 0;
+  const { id } = await ensureStream(sql, session, null);
+  await sql.run("UPDATE streams SET is_stale = TRUE WHERE id = ? AND NOT is_stale", id);
+  return id;
 }

@@ -4,7 +4,6 @@ import type { SearchPage, UsageReport } from "../../../protocol/history.ts";
 import type { Overview, RecapItem, SessionDetail, SessionView } from "../../../protocol/views.ts";
 import {
   MAX_SUMMARY_CHARS,
-  type ReceivedBatch,
   type RunStatus,
   type SessionEnd,
   type SessionStart,
@@ -19,6 +18,7 @@ import { mayRead, requireMayDelete } from "../permissions.ts";
 import type {
   Direction,
   Filter,
+  NewLines,
   OpenStore,
   Peers,
   Presence,
@@ -31,6 +31,7 @@ import type {
   Stream,
   TitleRank,
   UsageQuery,
+  WholeSession,
 } from "../store.ts";
 import { usageReport } from "../usage.ts";
 import { SqlAccounts } from "./accounts.ts";
@@ -50,9 +51,10 @@ import {
   releaseLease,
   renewLease,
 } from "./leases.ts";
-import { appendLines, describeSubagent, ensureStream, hasLines, readChunk, streamRow } from "./lines.ts";
+import { appendLines, hasLines, readChunk } from "./lines.ts";
 import { listSessions } from "./listing.ts";
-import { countSessions, listChoices } from "./overview.ts";
+import { overviewOf } from "./overview.ts";
+import { Packer } from "./packer.ts";
 import { recapAfter } from "./passages.ts";
 import { discardSession, sessionsSeenBefore, tombstoneOf } from "./purge.ts";
 import { Readers } from "./readers.ts";
@@ -60,6 +62,7 @@ import { readRevisions } from "./revisions.ts";
 import { recordEnd, recordStart, recordSummary, wouldClose } from "./runs.ts";
 import { noteFacts, noteSeen, type SessionRow, sessionRow, setTitle } from "./sessions.ts";
 import { recordCue, recordStatus, refreshActivity } from "./status.ts";
+import { describeSubagent, ensureStream, streamRow } from "./streams.ts";
 import { nextDueSummary, saveOwnSummary, takeDueSummary } from "./summaries.ts";
 import { sumUsage } from "./usage.ts";
 import { describeSession } from "./views.ts";
@@ -80,10 +83,12 @@ export function sqlStore(openEngine: OpenEngine): OpenStore {
     };
     const options = { ...given, onChange };
     const readers = new Readers();
-    const indexer = new Indexer(engine, readers, options);
+    const packer = new Packer(engine, options.log);
+    const indexer = new Indexer(engine, readers, options, () => packer.wake());
     const shared = {
       readers,
       indexer,
+      packer,
       eraser: new Eraser(engine, options.log),
       writer: new Writer(engine, indexer, options),
     };
@@ -95,6 +100,7 @@ export function sqlStore(openEngine: OpenEngine): OpenStore {
 interface Shared {
   readers: Readers;
   indexer: Indexer;
+  packer: Packer;
   eraser: Eraser;
   writer: Writer;
 }
@@ -140,7 +146,7 @@ class SqlStore implements Store {
     );
   }
 
-  appendLines(batch: ReceivedBatch): Promise<number> {
+  appendLines(batch: NewLines): Promise<number> {
     const { session_id: id, vendor, repository } = batch;
     return this.shared.writer.create(this.account, id, { vendor }, async ({ sql, now, index }, session) => {
       const stream = await ensureStream(sql, session.key, batch.agent_id ?? null);
@@ -163,6 +169,21 @@ class SqlStore implements Store {
 
   async recordTitle(id: string, title: string, rank: TitleRank): Promise<void> {
     await this.shared.writer.create(this.account, id, {}, ({ sql }, { key }) => setTitle(sql, key, title, rank));
+  }
+
+  recordWhole<Session extends WholeSession>(sessions: Session[]): Promise<Session[]> {
+    const { writer } = this.shared;
+    const ids = sessions.map(({ id }) => id);
+    return writer.write(ids, "final", async (change) => {
+      const recorder = new SqlStore(this.engine, { ...this.shared, writer: writer.joining(change) }, this.account);
+      const recorded: Session[] = [];
+      for (const session of sessions) {
+        if ((await sessionRow(change.sql, session.id)) ?? (await tombstoneOf(change.sql, session.id))) continue;
+        await session.record(recorder);
+        recorded.push(session);
+      }
+      return recorded;
+    });
   }
 
   async recordSummary(summary: WhatsDone): Promise<boolean> {
@@ -361,10 +382,7 @@ class SqlStore implements Store {
   }
 
   overview(scope: Scope, presence: Presence): Promise<Overview> {
-    return this.engine.snapshot(async (sql) => ({
-      counts: await countSessions(sql, scope, presence, this.account),
-      ...(await listChoices(sql, this.account)),
-    }));
+    return this.engine.snapshot((sql) => overviewOf(sql, scope, presence, this.account));
   }
 
   async describeSession(id: string, presence: Presence): Promise<SessionDetail | null> {
@@ -390,7 +408,8 @@ class SqlStore implements Store {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.shared.indexer.stop(), this.shared.eraser.stop()]);
+    const { indexer, packer, eraser } = this.shared;
+    await Promise.all([indexer.stop(), packer.stop(), eraser.stop()]);
     await this.engine.close();
   }
 

@@ -3,8 +3,8 @@
 import { type CueKind, judgeActivity, type Verdict } from "../../../conversation/activity.ts";
 import type { RunStatus } from "../../requests.ts";
 import type { Flag, Sql } from "./engine.ts";
-import { ensureStream, saveGap } from "./lines.ts";
 import { type Readers, STREAM_ROWS, type StreamRow } from "./readers.ts";
+import { ensureStream, saveGap } from "./streams.ts";
 
 /** As the watcher told it, less its gaps. */
 export type ToldStatus = Pick<RunStatus, "activity" | "hint" | "worktree">;

@@ -1,8 +1,8 @@
 // A run shows the server's `own_summary` while it has one. The client's is kept apart, so a withdrawal brings it back.
 
 import type { Sql } from "./engine.ts";
-import { ensureStream } from "./lines.ts";
 import { removeKeyedPassage, savePassages } from "./passages.ts";
+import { ensureStream } from "./streams.ts";
 
 /** After this long, a summary that was begun and not saved is begun again. */
 const RETRY_MS = 5000;
@@ -76,9 +76,10 @@ export async function indexSummary(
   run: number,
   content: string,
   at: number,
+  isAhead: boolean = false,
 ): Promise<number> {
   const stream = (await ensureStream(sql, session, null)).id;
   const timestamp = new Date(at).toISOString();
-  await savePassages(sql, [{ stream, line: null, key: keyOf(run), type: "whats_done", timestamp, content }]);
+  await savePassages(sql, [{ stream, line: null, key: keyOf(run), type: "whats_done", timestamp, content, isAhead }]);
   return stream;
 }

@@ -34,7 +34,13 @@ export class Writer {
     private readonly engine: Engine,
     private readonly indexer: Indexer,
     private readonly options: StoreOptions,
+    private readonly joined: Change | null = null,
   ) {}
+
+  /** One whose writes are all part of a transaction that is under way. */
+  joining(change: Change): Writer {
+    return new Writer(this.engine, this.indexer, this.options, change);
+  }
 
   /** Undefined if it does not exist yet. Throws if it is someone else's, or was deleted for good. */
   async ownSession(sql: Sql, account: Account, id: string): Promise<SessionRow | undefined> {
@@ -99,6 +105,7 @@ export class Writer {
     purpose: Purpose | undefined,
     work: (change: Change) => Promise<Result>,
   ): Promise<Result> {
+    if (this.joined) return work(this.joined);
     const changed = new Set<string>();
     const behind = new Map<number, string>();
     const changeIn = (sql: Sql): Change => ({

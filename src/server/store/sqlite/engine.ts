@@ -4,14 +4,17 @@ import { faultOf } from "../../../base/database-errors.ts";
 import { attempt, messageOf } from "../../../base/errors.ts";
 import type { Log } from "../../../base/log.ts";
 import { StoreFailure } from "../failure.ts";
-import type { Dialect, Engine, Purpose, Sql, Value } from "../sql/engine.ts";
+import type { Dialect, Engine, Progress, Purpose, Sql, Value } from "../sql/engine.ts";
 import type { Peers } from "../store.ts";
 import { Health, PROBLEMS } from "./health.ts";
 import { Reserve } from "./reserve.ts";
 import { openServerDatabase } from "./schema.ts";
-import { fts5, mergeStep } from "./words.ts";
+import { Scrubber } from "./scrubber.ts";
+import { Words } from "./words.ts";
 
 const FILL_EVERY_BYTES = 256 * 1024;
+const MAX_VACUUMED_BYTES = 256 * 1024 * 1024;
+const MIN_FREED_BYTES = 8 * 1024 * 1024;
 
 const stored = (value: Value): SqlValue =>
   typeof value === "boolean" ? Number(value) : Array.isArray(value) ? JSON.stringify(value) : (value as SqlValue);
@@ -23,8 +26,9 @@ function rethrowWithAdvice(error: unknown): never {
 
 /** The one connection, to whoever has it now. */
 class Connection implements Sql {
-  readonly dialect: Dialect = { ...fts5, isAmong: "IN (SELECT value FROM json_each(?))" };
+  readonly dialect = Object.assign(new Words(), { isAmong: "IN (SELECT value FROM json_each(?))" });
   insertedBytes = Number.POSITIVE_INFINITY;
+  longestValue = 0;
 
   constructor(private readonly db: Database) {}
 
@@ -40,11 +44,19 @@ class Connection implements Sql {
     return this.db.run(sql, ...values.map(stored));
   }
 
+  async add(sql: string, ...values: Value[]): Promise<number> {
+    return this.db.insert(sql, ...values.map(stored));
+  }
+
   async insert(table: string, rows: Value[][]): Promise<void> {
     const sql = `INSERT INTO ${table} VALUES (${rows[0]?.map(() => "?")})`;
     for (const row of rows) {
       this.db.run(sql, ...row.map(stored));
-      for (const value of row) if (value instanceof Uint8Array) this.insertedBytes += value.length;
+      for (const value of row) {
+        if (!(value instanceof Uint8Array)) continue;
+        this.insertedBytes += value.length;
+        this.longestValue = Math.max(this.longestValue, value.length);
+      }
     }
   }
 }
@@ -58,8 +70,8 @@ export class SqliteEngine implements Engine {
   private readonly connection: Connection;
   private readonly health: Health;
   private readonly reserve: Reserve;
+  private readonly scrubber: Scrubber;
   private queue: Promise<unknown> = Promise.resolve();
-  private mayMerge = true;
 
   constructor(path: string, log: Log) {
     this.reserve = new Reserve(path);
@@ -67,16 +79,17 @@ export class SqliteEngine implements Engine {
     this.db = openServerDatabase(path);
     this.connection = new Connection(this.db);
     this.dialect = this.connection.dialect;
+    this.scrubber = new Scrubber(this.db, () => this.emptyLog());
     this.health = new Health(this.db, log);
   }
 
   readonly erasure = [
-    (): Promise<boolean> =>
-      this.makingRoom(async () => {
-        this.mayMerge = mergeStep(this.db, true);
-        return true;
-      }),
-    (): Promise<boolean> => this.makingRoom(async () => this.emptyLog()),
+    (): Promise<Progress> => this.onWords((words, sql) => words.beginErasing(sql)),
+    (): Promise<Progress> => this.onWords((words, sql) => words.endErasing(sql)),
+    (): Promise<Progress> => this.makingRoom(async () => this.scrubber.begin()),
+    (): Promise<Progress> => this.makingRoom(async () => this.scrubber.step()),
+    // Meanwhile a page may have gone into the log with what has now been zeroed.
+    (): Promise<Progress> => this.makingRoom(async () => (this.emptyLog() ? "done" : "blocked")),
   ];
 
   get<Row>(sql: string, ...values: Value[]): Promise<Row | undefined> {
@@ -89,6 +102,10 @@ export class SqliteEngine implements Engine {
 
   run(sql: string, ...values: Value[]): Promise<number> {
     return this.snapshot((connection) => connection.run(sql, ...values));
+  }
+
+  add(sql: string, ...values: Value[]): Promise<number> {
+    return this.snapshot((connection) => connection.add(sql, ...values));
   }
 
   insert(table: string, rows: Value[][]): Promise<void> {
@@ -120,8 +137,23 @@ export class SqliteEngine implements Engine {
   announce(): void {}
 
   async tidy(): Promise<boolean> {
-    this.mayMerge &&= await this.makingRoom(async () => mergeStep(this.db, false));
-    return this.mayMerge;
+    const words = this.connection.dialect;
+    if (!words.mayTidy) return false;
+    await this.makingRoom(async () => (await this.commit((sql) => words.tidy(sql), false))());
+    return true;
+  }
+
+  /** VACUUM holds everyone up for about a second for each 100 MB that it keeps, so a larger file only reuses its room. */
+  shrink(): Promise<void> {
+    return this.snapshot(async () => {
+      const { used, free } = this.sizes();
+      if (used > MAX_VACUUMED_BYTES || free < Math.max(used / 2, MIN_FREED_BYTES)) return;
+      // It needs room for a copy, and nothing is lost without it.
+      attempt(() => this.db.exec("PRAGMA temp_store = FILE; VACUUM"), undefined);
+      this.db.exec("PRAGMA temp_store = MEMORY");
+      this.scrubber.forget();
+      attempt(() => this.emptyLog(), false);
+    });
   }
 
   checkHealth(): Promise<string | null> {
@@ -129,7 +161,10 @@ export class SqliteEngine implements Engine {
   }
 
   close(): Promise<void> {
-    return this.snapshot(async () => this.db.close());
+    return this.snapshot(async () => {
+      this.db.close();
+      this.scrubber.close();
+    });
   }
 
   private async commit<Result>(work: (sql: Sql) => Promise<Result>, isFlushed: boolean): Promise<Result> {
@@ -139,7 +174,7 @@ export class SqliteEngine implements Engine {
       db.exec("BEGIN IMMEDIATE");
       const result = await work(this.connection);
       db.exec("COMMIT");
-      this.mayMerge = true;
+      if (!attempt(() => this.scrubber.noteCommit() ?? true, false)) this.scrubber.forget();
       return result;
     } catch (error) {
       attempt(() => db.exec("ROLLBACK"), undefined);
@@ -149,11 +184,24 @@ export class SqliteEngine implements Engine {
     }
   }
 
+  private async onWords(work: (words: Words, sql: Sql) => Promise<void>): Promise<Progress> {
+    await this.transaction([], (sql) => work(this.connection.dialect, sql), "erasing");
+    return "done";
+  }
+
+  private sizes(): { used: number; free: number } {
+    return this.db.get(
+      `SELECT (page_count - freelist_count) * page_size AS used, freelist_count * page_size AS free
+       FROM pragma_page_count, pragma_freelist_count, pragma_page_size`,
+    ) as { used: number; free: number };
+  }
+
   private fillReserve(): void {
-    const sql =
-      "SELECT (page_count - freelist_count) * page_size AS bytes FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-    this.reserve.fill(this.db.get<{ bytes: number }>(sql)?.bytes ?? 0);
-    this.connection.insertedBytes = 0;
+    const { connection, db } = this;
+    connection.longestValue ||=
+      db.get<{ bytes: number | null }>("SELECT max(length(body)) AS bytes FROM lines")?.bytes ?? 1;
+    this.reserve.fill(this.sizes().used, connection.longestValue);
+    connection.insertedBytes = 0;
   }
 
   /** On a full disk it gives up the reserve and empties the log, and tries again. */

@@ -4,8 +4,8 @@ import { attempt } from "../../../base/errors.ts";
 import { sizeOf } from "../../../transcript/scan.ts";
 
 const MIB = 1024 * 1024;
-/** Enough to log the deletion of the longest line. */
-const MOST_BYTES = 34 * MIB;
+/** Enough to log one step of a deletion, besides its longest line. */
+const STEP_BYTES = 2 * MIB;
 /** Left free for the small files that a server writes as it starts. */
 const SLACK_BYTES = MIB / 4;
 
@@ -18,8 +18,8 @@ export class Reserve {
   }
 
   /** It grows with what the database holds, in whole mebibytes. Throws if the disk has no room for it. */
-  fill(usedBytes: number): void {
-    const wanted = Math.min(MOST_BYTES, Math.ceil(usedBytes / MIB) * MIB);
+  fill(usedBytes: number, longestLineBytes: number): void {
+    const wanted = Math.ceil(Math.min(usedBytes, longestLineBytes + STEP_BYTES) / MIB) * MIB;
     try {
       for (let size = sizeOf(this.path); size < wanted; size += MIB)
         appendFileSync(this.path, Buffer.alloc(Math.min(MIB, wanted - size)), { mode: 0o600 });

@@ -162,11 +162,43 @@ const VERSION_4 = `
   ) WHERE NOT is_open;
 `;
 
+const PLAIN_NAMES = `replace(concat_ws(' ', title, coalesce(repository, cwd), CASE WHEN repository_key LIKE 'local:%' THEN cwd END, branch,
+  "user", CASE owner WHEN 'admin' THEN "user" ELSE owner END), '…', '...')`;
+
+const VERSION_5 = `
+  -- Lines from first to last, and passages' texts, compressed. What is stored already is moved into them in the background.
+  CREATE TABLE blocks (
+    stream INTEGER NOT NULL, first INTEGER NOT NULL, last INTEGER NOT NULL, count INTEGER NOT NULL, body BLOB NOT NULL,
+    UNIQUE (stream, first), UNIQUE (stream, last)
+  );
+  CREATE TABLE texts (id INTEGER PRIMARY KEY AUTOINCREMENT, stream INTEGER NOT NULL, body BLOB NOT NULL);
+  CREATE INDEX texts_of_stream ON texts (stream);
+  ALTER TABLE passages ADD COLUMN block INTEGER;
+  ALTER TABLE passages ADD COLUMN part INTEGER;
+  ALTER TABLE streams ADD COLUMN packed_line INTEGER NOT NULL DEFAULT -1;
+  CREATE INDEX streams_unpacked ON streams (id) WHERE packed_line < indexed_line;
+
+  -- The tables of the search index, which words.ts explains.
+  CREATE TABLE shards (name TEXT PRIMARY KEY, traces TEXT NOT NULL DEFAULT 'none') WITHOUT ROWID;
+  INSERT INTO shards (name) VALUES ('words');
+
+  -- With these, a list's counts, choices and search read no session's row.
+  CREATE INDEX sessions_left_open ON sessions (key) WHERE is_left_open;
+  CREATE INDEX sessions_by_kind ON sessions (repository, repository_key, cwd, vendor, owner, user, is_private) WHERE id IS NOT NULL;
+  CREATE INDEX sessions_by_names ON sessions (
+    CASE WHEN length(${PLAIN_NAMES}) = octet_length(${PLAIN_NAMES}) THEN lower(${PLAIN_NAMES}) ELSE '' END
+  );
+`;
+
+const MIGRATIONS = [VERSION_1, VERSION_2, VERSION_3, VERSION_4, VERSION_5];
+
 export function openServerDatabase(path: string): Database {
   if (!existsSync(path)) createWithLargePages(path);
-  const db = new Database(path, { migrations: [VERSION_1, VERSION_2, VERSION_3, VERSION_4], busyTimeoutMs: 1000 });
+  const db = new Database(path, { migrations: MIGRATIONS, busyTimeoutMs: 1000 });
   // People delete a session because of what is in it, so freed pages are overwritten.
   db.exec("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
+  // A statement's own journal would otherwise be a file. The cache holds what a search needs of each shard.
+  db.exec("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192");
   return db;
 }
 
