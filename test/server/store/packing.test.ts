@@ -103,25 +103,29 @@ test("a session that came line by line is compressed once it ends, and reads as 
   expect(bodies).toHaveLength(2);
 });
 
-test("a delete also clears the copies that SQLite left as it moved rows, each time", async ({ api, box }) => {
+test("erasing also clears the copies that SQLite left as it moved rows, each time", async ({ box }) => {
   const path = join(box.root, "server.db");
-  const ids = ["quokka", "wombat", "numbat", "keeper"];
-  const db = openServerDatabase(path);
-  for (const [round, doomed] of ids.slice(0, 3).entries()) {
-    for (let turn = 30 * round; turn < 30 * (round + 1); turn++)
-      for (const [index, id] of ids.entries()) {
-        const lines = [prompt, reply].map((line) => line(`${id} `.repeat(1 + ((turn * 37) % 200))));
-        await api.send(lines, 2 * turn, { session_id: `s${index}` });
-      }
-    for (const index of ids.keys()) await api.end(round + 1, { session_id: `s${index}`, summary: "off" });
-    await until(() => !db.get("SELECT 1 FROM lines"));
-    await api.json(`/api/sessions/s${round}`, { method: "DELETE" });
-    await until(() => !db.get("SELECT 1 FROM deleted WHERE NOT is_erased"));
-    expect([doomed, readFileSync(path).includes(doomed)]).toEqual([doomed, false]);
+  const engine = await open(path);
+  const change = (query: string, ...values) => engine.transaction([], (sql) => sql.run(query, ...values));
+  const isInFile = async (word: string) => {
+    await engine.get("PRAGMA wal_checkpoint(TRUNCATE)");
+    return readFileSync(path).includes(word);
+  };
+  await change("CREATE TABLE moved (id INTEGER PRIMARY KEY, half, text)");
+  for (const word of ["quokka", "wombat"]) {
+    const rows = Array.from({ length: 1200 }, (_, n) => [n % 2, `${word} `.repeat(1 + ((n * 37) % 120))]);
+    await engine.insert("moved (half, text)", rows);
+    for (const half of [0, 1]) await change("UPDATE moved SET text = ? WHERE half = ?", "x".repeat(240), half);
+    expect(await isInFile(word)).toBe(true);
+
+    for (const step of engine.erasure) while ((await step()) !== "done");
+
+    await change("UPDATE moved SET text = replace(text, 'x', 'y')");
+    expect(await isInFile(word)).toBe(false);
   }
-  expect(db.all("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
-  db.close();
-  expect((await api.transcript("s3")).split("\n")).toHaveLength(181);
+  expect(await engine.all("PRAGMA integrity_check")).toEqual([{ integrity_check: "ok" }]);
+  expect(await engine.get("SELECT count(*) AS count FROM moved WHERE text GLOB 'y*y'")).toEqual({ count: 2400 });
+  await engine.close();
 });
 
 test("the search ranks across shards as within one, and a delete rewrites only its own", async ({ serve, box }) => {
