@@ -5,11 +5,11 @@ import { rmSync, statSync, utimesSync } from "node:fs";
 import { attempt } from "../base/errors.ts";
 import { namesIn } from "../base/files.ts";
 import { homePath } from "../base/home.ts";
-import { isLocked, tryLock } from "../base/lock.ts";
+import { isLockedExclusively, tryLock } from "../base/lock.ts";
 import type { Identity } from "./identity.ts";
 import type { Realm } from "./table.ts";
 
-/** Others hold a lock for an instant to see whether it is free. */
+/** Others read a lock for an instant to see whether it is free. */
 const LOCK_WAIT_MS = 200;
 const PREFIX = "process.";
 
@@ -18,8 +18,7 @@ const nameOf = (own: Identity): string => `${prefixOf(own)}${own.pid}.${own.star
 const locksStarting = (prefix: string): string[] =>
   namesIn(homePath("locks")).filter((name) => name.startsWith(prefix));
 const touchedAt = (name: string): number | null => attempt(() => statSync(homePath("locks", name)).mtimeMs, null);
-/** Looking would create the file. */
-const isHeld = (name: string): boolean => touchedAt(name) !== null && attempt(() => isLocked(name), true);
+const isHeld = (name: string): boolean => touchedAt(name) !== null && attempt(() => isLockedExclusively(name), true);
 
 let isPresent = false;
 
@@ -29,7 +28,7 @@ export function presencePath(own: Identity): string {
 
 /** Safe to repeat. A process that cannot have its lock works on, and is only harder to judge from elsewhere. */
 export function holdPresence(own: Identity): void {
-  if (isPresent || !attempt(() => tryLock(nameOf(own), LOCK_WAIT_MS), null)) return;
+  if (isPresent || !attempt(() => tryLock(nameOf(own), LOCK_WAIT_MS, "EXCLUSIVE"), null)) return;
   isPresent = true;
   process.once("exit", () => attempt(() => rmSync(presencePath(own)), undefined));
 }
