@@ -13,7 +13,13 @@ export function localTime(time: number | string): string {
   return new Date(time).toLocaleString("sv", { dateStyle: "short", timeStyle: "short" });
 }
 
-export function titleBlock(title: string | null | undefined, facts: (string | null | undefined)[]): string {
+type Heading = Partial<Record<"title" | "repository" | "cwd" | "branch", string | null>> & {
+  agent: string;
+  session_id: string;
+};
+
+export function titleBlock({ title, agent, repository, cwd, branch, session_id }: Heading): string {
+  const facts = [agent, repository ?? cwd, branch, `session ${session_id}`];
   return `# ${oneLine(title ?? "Untitled session")}\n\n${oneLine(facts.filter(Boolean).join(" · "))}`;
 }
 

@@ -40,10 +40,5 @@ export async function startOfLast(api: ReadApi, { id, agentId }: Transcript, tur
 }
 
 export function headingOf({ id, title, vendor, place, cwd }: Session): string {
-  return titleBlock(title?.text, [
-    formatOf(vendor).displayName,
-    place?.repository ?? cwd,
-    place?.branch,
-    `session ${id}`,
-  ]);
+  return titleBlock({ ...place, title: title?.text, agent: formatOf(vendor).displayName, cwd, session_id: id });
 }

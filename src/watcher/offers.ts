@@ -7,7 +7,15 @@ import { PLATFORM } from "../base/platform.ts";
 import { isElsewhere } from "../process/identity.ts";
 import { currentRealm, ownIdentity } from "../process/probe.ts";
 import type { Session } from "../sessions/model/record.ts";
-import { dropStaleOffers, OFFERS, type Offer, offerFolderName, replaceOffers } from "../sessions/store/offers.ts";
+import {
+  dropStaleOffers,
+  OFFER_SUFFIX,
+  OFFERS,
+  type Offer,
+  offerFolderName,
+  replaceOffers,
+} from "../sessions/store/offers.ts";
+import { spooledFiles } from "../sessions/store/spool.ts";
 import { VENDORS } from "../vendors/index.ts";
 
 /** None for a managed session, whose supervisor must know of a prompt before the agent goes on with it. */
@@ -57,7 +65,7 @@ export class Offers {
     if (!open) return;
     open.watcher.close();
     attempt(() => rmSync(open.folder, { recursive: true, force: true, maxRetries: 2, retryDelay: 1 }), undefined);
-    this.onSpooled();
+    if (attempt(() => spooledFiles().length > 0, true)) this.onSpooled();
   }
 
   private openFolder(id: string): { folder: string; watcher: FSWatcher } {
@@ -65,7 +73,7 @@ export class Offers {
     ensureFolder("spool");
     const folder = ensureFolder(OFFERS, offerFolderName(id, process.pid));
     const onEvent = (_event: string, name: string | null): void => {
-      if (name === null || !existsSync(join(folder, name))) this.onSpooled();
+      if (name === null || (!name.endsWith(OFFER_SUFFIX) && !existsSync(join(folder, name)))) this.onSpooled();
     };
     return { folder, watcher: watch(folder, { persistent: false }, onEvent).on("error", () => this.withdraw()) };
   }

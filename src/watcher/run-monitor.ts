@@ -2,7 +2,6 @@ import type { Database } from "../base/database.ts";
 import { attempt, mayPass, messageOf } from "../base/errors.ts";
 import type { Log } from "../base/log.ts";
 import type { DeliveryServices } from "../delivery/services.ts";
-import { startRecovery } from "../process/background.ts";
 import { DELETED } from "../protocol/wire.ts";
 import { transcriptSize } from "../sessions/inspect/evidence.ts";
 import { mirrorRun } from "../sessions/inspect/mirror.ts";
@@ -85,7 +84,7 @@ export class RunMonitor {
   /** Observe, decide, act. If the database fails half-way, the next turn simply does it again. */
   turn(): void {
     if (!this.displaced && !attempt(() => this.db.isInPlace(), true)) this.doWithoutHome();
-    if (this.isSpoolDue && !this.displaced) this.takeInSpool();
+    if (this.isSpoolDue && !this.displaced) this.takeInSpool(() => true);
     this.follow(refreshSession(this.db, this.session));
     if (performance.now() >= this.slowPollAt) this.slowPoll();
     if (this.displaced) return;
@@ -104,9 +103,7 @@ export class RunMonitor {
     }
     if (this.stopRequest) this.obeyServer(this.stopRequest);
     // An end hook that found the database busy came before the death, and the first cause wins.
-    const isUnexplained = this.isAgentGone && !this.session.run.end;
-    // Other sessions' hooks may have been among them, and recovery starts their watchers.
-    if (isUnexplained && this.services.takeInSpool(this.db).length > 0) startRecovery();
+    if (this.isAgentGone && !this.session.run.end) this.takeInSpool(mayPass);
 
     const decision = decide(this.session, seen);
     if (decision === "settle") this.follow(this.scanner.settle(this.session));
@@ -150,14 +147,15 @@ export class RunMonitor {
     if (this.readTimer) clearTimeout(this.readTimer);
   }
 
-  /** It stands in for those hooks' own processes, which would also have looked for work that nobody is doing. */
-  private takeInSpool(): void {
+  /** Like a hook's own process, it then looks for work that nobody is doing, such as starting a watcher. */
+  private takeInSpool(mayWait: (error: unknown) => boolean): void {
     try {
-      const ids = this.services.takeInSpool(this.db);
+      const hasHookCome = this.services.takeInSpool(this.db).length > 0 || this.isSpoolDue;
       this.isSpoolDue = false;
-      if (ids.length > 0) this.services.startRecoveryIfNeeded(this.db);
+      if (hasHookCome) this.services.startRecoveryIfNeeded(this.db);
     } catch (error) {
-      // It stays due, and must not hide a death.
+      // A spool that cannot be taken in for now must not hide a death.
+      if (!mayWait(error)) throw error;
       this.log(messageOf(error));
     }
   }

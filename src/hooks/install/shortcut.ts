@@ -17,9 +17,10 @@ const TOOL = "PATH=/usr/bin:/bin:$PATH LC_ALL=C";
 
 /** Falls through with stdin untouched if no live watcher has made this agent an offer. `start` runs `lastword hook`. */
 export function shortcutScript(start: string): string {
-  const named = Object.values(VENDORS).flatMap(({ name, hookSetup: { shortcut } }) =>
-    shortcut?.pidVariable ? `  ${name}) lw_agents=$${shortcut.pidVariable} ;;\n` : [],
-  );
+  const named = Object.values(VENDORS).flatMap(({ name, hookSetup: { shortcut } }) => {
+    const agents = shortcut ? shortcut.pidVariable && `$${shortcut.pidVariable}` : "none";
+    return agents ? `  ${name}) lw_agents=${agents} ;;\n` : [];
+  });
   return `
 # Whether the offer's watcher runs: it is no zombie, is not stopped, and has not left its PID to another process.
 lw_is_watched() {

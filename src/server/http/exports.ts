@@ -29,9 +29,9 @@ export async function* recapPieces(store: Store, stream: Stream): AsyncGenerator
 
 /** The conversation as Markdown, with its diffs. */
 export async function* markdownPieces(store: Store, session: SessionView, stream: Stream): AsyncGenerator<Uint8Array> {
-  const { title, agent, repository, cwd, branch, session_id, vendor } = session;
+  const { agent, vendor } = session;
   const writer = new MarkdownWriter(agent, true);
-  yield Buffer.from(`${titleBlock(title, [agent, repository ?? cwd, branch, `session ${session_id}`])}\n`);
+  yield Buffer.from(`${titleBlock(session)}\n`);
   for await (const item of itemsIn(store, formatOf(vendor), stream)) {
     const block = writer.write(item);
     if (block) yield Buffer.from(`\n${block}\n`);

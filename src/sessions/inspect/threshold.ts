@@ -8,7 +8,7 @@ import type { VendorName } from "../../vendors/names.ts";
 const MAX_LINES_READ_IN_A_HOOK = 2000;
 
 /** The beginning of a transcript that no watcher has looked at, up to where it is worth recording. */
-export function readBeginning(vendor: VendorName, path: string | null): Conversation {
+function readBeginning(vendor: VendorName, path: string | null): Conversation {
   const reader = new Reader(FORMATS[vendor], "");
   let lines = 0;
   for (const line of path === null ? [] : linesOf(path)) {

@@ -52,7 +52,7 @@ export function externalTitle({ transcriptPath }: Conversation): string | null {
 }
 
 /** From the flat YAML file beside a transcript. A value of several lines reads as empty. */
-export function workspaceValue(transcriptPath: string, key: string): string {
+function workspaceValue(transcriptPath: string, key: string): string {
   const yaml = excerpt(join(dirname(transcriptPath), "workspace.yaml"), "start");
   const value = new RegExp(`^${key}: +(?![|>])(.*?)\\s*\\n(?![ \\t])`, "m").exec(`${yaml}\n`)?.[1] ?? "";
   return value.startsWith('"')

@@ -71,6 +71,7 @@ export class SqliteEngine implements Engine {
   private readonly health: Health;
   private readonly reserve: Reserve;
   private readonly scrubber: Scrubber;
+  private mayVacuum = true;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(path: string, log: Log) {
@@ -147,9 +148,9 @@ export class SqliteEngine implements Engine {
   shrink(): Promise<void> {
     return this.snapshot(async () => {
       const { used, free } = this.sizes();
-      if (used > MAX_VACUUMED_BYTES || free < Math.max(used / 2, MIN_FREED_BYTES)) return;
-      // It needs room for a copy, and nothing is lost without it.
-      attempt(() => this.db.exec("PRAGMA temp_store = FILE; VACUUM"), undefined);
+      if (!this.mayVacuum || used > MAX_VACUUMED_BYTES || free < Math.max(used / 2, MIN_FREED_BYTES)) return;
+      // It needs room for a copy. Nothing is lost without it, and each try would hold everyone up again.
+      this.mayVacuum = attempt(() => this.db.exec("PRAGMA temp_store = FILE; VACUUM") ?? true, false);
       this.db.exec("PRAGMA temp_store = MEMORY");
       this.scrubber.forget();
       attempt(() => this.emptyLog(), false);

@@ -196,7 +196,7 @@ export function openServerDatabase(path: string): Database {
   if (!existsSync(path)) createWithLargePages(path);
   const db = new Database(path, { migrations: MIGRATIONS, busyTimeoutMs: 1000 });
   // People delete a session because of what is in it, so freed pages are overwritten.
-  db.exec("PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 16777216");
+  db.exec("PRAGMA secure_delete = ON; PRAGMA wal_autocheckpoint = 600; PRAGMA journal_size_limit = 6291456");
   // A statement's own journal would otherwise be a file. The cache holds what a search needs of each shard.
   db.exec("PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192");
   return db;
