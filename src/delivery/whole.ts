@@ -3,7 +3,7 @@
 import type { Database } from "../base/database.ts";
 import { attempt } from "../base/errors.ts";
 import { fields, list } from "../base/loose.ts";
-import type { Answer, Call } from "../client/http.ts";
+import type { Call } from "../client/http.ts";
 import type { Server } from "../client/server.ts";
 import { watcherOf } from "../sessions/inspect/ownership.ts";
 import { importedWorktree } from "../sessions/inspect/worktree.ts";
@@ -64,14 +64,9 @@ export async function deliverWhole(
       return chunks ? { session, entries, chunks, ownership } : [];
     });
     if (wholes.length === 0) return [];
-    const send = (): Promise<Answer> => server.call(requestFor(db, wholes), signal);
-    const renewing = wholes.reduce(
-      (work, { ownership }) =>
-        () =>
-          ownership.renewDuring(work),
-      send,
-    );
-    const recorded = list(fields((await renewing()).json).recorded);
+    const sending = server.call(requestFor(db, wholes), signal);
+    await Promise.all(wholes.map(({ ownership }) => ownership.renewDuring(() => sending)));
+    const recorded = list(fields((await sending).json).recorded);
     return db.transaction(() =>
       wholes
         .filter(({ session, ownership }) => recorded.includes(session.id) && ownership.isHeld)

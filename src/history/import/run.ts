@@ -2,7 +2,6 @@
 
 import type { Database } from "../../base/database.ts";
 import { EXIT, Failure, messageOf } from "../../base/errors.ts";
-import { firstWithin } from "../../base/groups.ts";
 import { tryLock } from "../../base/lock.ts";
 import { once } from "../../base/once.ts";
 import { Server } from "../../client/server.ts";
@@ -10,9 +9,7 @@ import type { Settings } from "../../config/settings.ts";
 import { isWorthRecording } from "../../conversation/threshold.ts";
 import { deliverAll } from "../../delivery/deliver-all.ts";
 import type { DeliveryServices } from "../../delivery/services.ts";
-import { deliverWhole } from "../../delivery/whole.ts";
 import { isImported } from "../../sessions/model/import.ts";
-import { getFact } from "../../sessions/store/facts.ts";
 import { refusalOf } from "../../sessions/store/outbox.ts";
 import { apply, getSession } from "../../sessions/store/sessions.ts";
 import type { VendorName } from "../../vendors/names.ts";
@@ -20,13 +17,12 @@ import { uncompressedName } from "../../vendors/stored-files.ts";
 import type { Conversation } from "../../vendors/vendor.ts";
 import type { Host } from "../running.ts";
 import { examine, importEventOf, type Setting } from "./event.ts";
+import { Groups } from "./groups.ts";
 import { type FolderCheck, folderCheck, type LeftOut } from "./left-out.ts";
 import type { Candidate, Plan } from "./plan.ts";
 import { dropUnpacked } from "./unpack.ts";
 
 const AT_ONCE = 4;
-const GROUP_SESSIONS = 50;
-const GROUP_BYTES = 1024 * 1024;
 /** For one session: a minute, and the time that its files take at 50 KB a second. */
 const deliveryMs = (bytes: number): number => Math.min(2 ** 31 - 1, Math.ceil(60_000 + bytes / 50));
 
@@ -62,19 +58,8 @@ export async function runImport(job: Job, { candidates, leftOut, problems }: Pla
     onProblem: (problem) => outcome.problems.push(problem),
   };
   const checkFolder = await folderCheck(settings);
-  let hasWholeFailed = false;
-  const takesWhole = (): boolean => !hasWholeFailed && getFact(db, `takes import:${server}`) === true;
-  const tryWhole = async (link: Server, some: Candidate[]): Promise<string[]> => {
-    const [ids, signal] = [some.map(({ stored }) => stored.id), AbortSignal.timeout(deliveryMs(GROUP_BYTES))];
-    try {
-      return takesWhole() ? await deliverWhole(db, services, link, ids, signal) : [];
-    } catch {
-      // A proxy may not let it through. If the fault is not that, the ordinary way meets it too, and reports it.
-      hasWholeFailed = true;
-      return [];
-    }
-  };
-  const queue = inGroups(candidates, takesWhole);
+  const groups = new Groups(db, services, server);
+  const queue = groups.of(candidates);
   const finish = (candidate: Candidate): void => {
     dropUnpacked(db, [candidate.stored.id]);
     job.onDone(candidate);
@@ -92,7 +77,7 @@ export async function runImport(job: Job, { candidates, leftOut, problems }: Pla
         else if (result) outcome.leftOut.push(result);
         if (result !== "imported") finish(candidate);
       }
-      const delivered = await tryWhole(link, imported);
+      const delivered = await groups.tryWhole(link, imported);
       for (const candidate of imported) {
         const isDelivered = delivered.includes(candidate.stored.id);
         if (isDelivered || (outcome.stoppedBy === null && (await deliver(job, candidate, outcome))))
@@ -109,16 +94,6 @@ export async function runImport(job: Job, { candidates, leftOut, problems }: Pla
   } finally {
     for (const link of links) link.close();
     lock.release();
-  }
-}
-
-/** One at a time, unless the server has said that it takes several in one request. */
-function* inGroups(candidates: Candidate[], takesWhole: () => boolean): Generator<Candidate[]> {
-  for (let next = 0; next < candidates.length; ) {
-    const most = takesWhole() ? GROUP_SESSIONS : 1;
-    const group = firstWithin(candidates.slice(next, next + most), GROUP_BYTES, ({ bytes }) => bytes);
-    next += group.length;
-    yield group;
   }
 }
 
