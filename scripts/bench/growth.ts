@@ -47,6 +47,7 @@ const TASKS: Record<string, Task> = {
   "One live update": liveUpdate,
   "A search for a rare word": (store, { rareWord }) => timed(() => store.ask(`/api/search?q=${rareWord}`)),
   "`search` for it": (store, { rareWord }) => command(store, "search", rareWord),
+  "The list, narrowed by it": (store, { rareWord }) => timed(() => store.ask(`/api/sessions?q=${rareWord}`)),
   "One delete": remove,
 };
 

@@ -23,7 +23,11 @@ function loadCached(name: string, filename: string): { main: Main } {
   const cachePath = homePath("cache", `${name}-${process.version}-${process.arch}`);
   const cache = attempt(() => readFileSync(cachePath), undefined);
   const cachedData = cache?.subarray(0, source.length).equals(source) ? cache.subarray(source.length) : undefined;
-  const script = new Script(`(function (module, require, __dirname) {${source}\n})`, { filename, cachedData });
+  // The build leaves only ASCII in a bundle.
+  const script = new Script(`(function (module, require, __dirname) {${source.toString("latin1")}\n})`, {
+    filename,
+    cachedData,
+  });
   if (!cachedData || script.cachedDataRejected) {
     // At exit, so that it includes the functions that ran. Only into a home that exists by then.
     process.once("exit", () => {

@@ -45,8 +45,8 @@ export function writeLauncher(vendor: Vendor): string {
   const script = startScript({
     purpose: "Agents' hooks start",
     first: 'exec >/dev/null 2>&1\n[ "$LASTWORD_SKIP" = 1 ] && exit 0\n',
-    // Starting helper threads that a hook never uses takes over a millisecond.
-    nodeFlags: ["--v8-pool-size=1"],
+    // Each spares a hook a millisecond of setting up what it never uses.
+    nodeFlags: ["--v8-pool-size=1", "--no-warnings"],
     args: 'hook "$@"',
     shortcut: shortcutScript,
     otherwise: "exit 0",

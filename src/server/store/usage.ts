@@ -41,7 +41,7 @@ export function usageReport(sums: UsageSum[], { by, zone }: UsageQuery): Omit<Us
   const dayOf = new Intl.DateTimeFormat("sv", { timeZone: zone, dateStyle: "short" }).format;
   const rows = new Map<string, UsageRow>();
   const unpriced = new Set<string>();
-  const keyed = sums.map((sum) => ({ ...sum, key: by === "day" ? dayOf(sum.time) : sum.key || UNKNOWN }));
+  const keyed = sums.map((sum) => Object.assign(sum, { key: by === "day" ? dayOf(sum.time) : sum.key || UNKNOWN }));
   for (const sum of byDay(keyed)) {
     const { key, title, model, tokens } = sum;
     const row = rows.get(key) ?? { key, ...(by === "session" && { title }), ...NOTHING };

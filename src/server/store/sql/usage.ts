@@ -73,10 +73,19 @@ export async function sumUsage(sql: Sql, query: UsageQuery, viewer: Account): Pr
        JOIN streams ON streams.id = usage.stream JOIN sessions ON sessions.key = streams.session`,
     ...where.values,
   );
-  return rows.map(({ key, title, model, band, time, requests, ...tokens }) => ({
-    ...{ key, title, model, band, time, requests },
-    tokens,
-  }));
+  return rows.map(
+    ({ key, title, model, band, time, requests, input, output, cacheRead, cacheWrite, cacheWriteHour }) => {
+      return {
+        key,
+        title,
+        model,
+        band,
+        time,
+        requests,
+        tokens: { input, output, cacheRead, cacheWrite, cacheWriteHour },
+      };
+    },
+  );
 }
 
 /** As a float, because the counts are a client's and SQLite fails on an integer sum that overflows. */
