@@ -7,8 +7,6 @@ const RETRY_MS = 5000;
 /** Work in the background, in slices so short that a batch never waits long. `slice` resolves to whether it did anything. */
 export class Chore {
   isStopped = false;
-  /** From the last time that it began until it had nothing left to do. */
-  lastTookMs = 0;
   private timer: NodeJS.Timeout | undefined;
   private running: Promise<void> | null = null;
   private isWanted = false;
@@ -49,11 +47,9 @@ export class Chore {
   }
 
   private async work(): Promise<void> {
-    const start = performance.now();
     do {
       await nextTurn();
       this.isWanted = false;
     } while (!this.isStopped && (await this.slice()));
-    this.lastTookMs = performance.now() - start;
   }
 }

@@ -6,10 +6,14 @@ import { type Backlog, backlogOf, indexStep, outdatedStream, unindexedStreams } 
 import { type NewPassage, savePassages } from "./passages.ts";
 import type { Readers } from "./readers.ts";
 
-/** Lines of many sessions are indexed together, well after each was acknowledged: the later, the more there are. */
-const GATHER_MS = { least: 40, most: 400 };
-/** Each commit adds a segment to the search index, so a backlog is cheapest in few of them. */
-const SLICE_MS = 25;
+/**
+ * Lines of many sessions are indexed together, well after each was acknowledged. Live sessions must hardly be held up.
+ * A backlog is cheapest in few commits, because each adds a segment to the search index.
+ */
+const PACE = { live: { gatherMs: 40, sliceMs: 1 }, backlog: { gatherMs: 300, sliceMs: 25 } };
+/** From one step, more than a live session has. */
+const BACKLOG_PASSAGES = 16;
+const BACKLOG_LASTS_MS = 1000;
 /** A stream that is left half read keeps its reader in memory until its next turn. */
 const STEPS_IN_A_ROW = 4;
 const POLL_MS = 15;
@@ -25,6 +29,7 @@ export class Indexer {
   /** How far each stream that was behind had got at the last look. Null before the first, which takes them all. */
   private lastLook: Map<number, number> | null = null;
   private isLookDue = true;
+  private backlogUntil = 0;
   private readonly chore: Chore;
   private readonly timer: NodeJS.Timeout | undefined;
 
@@ -35,7 +40,7 @@ export class Indexer {
     private readonly onIndexed: () => void,
   ) {
     this.chore = new Chore("Indexing", () => this.slice(), options.log);
-    this.chore.schedule(GATHER_MS.least);
+    this.chore.schedule(PACE.live.gatherMs);
     if (engine.isShared)
       this.timer = setInterval(() => {
         this.isLookDue = true;
@@ -45,7 +50,7 @@ export class Indexer {
 
   add(stream: number, sessionId: string): void {
     this.streams.set(stream, sessionId);
-    this.chore.schedule(Math.min(GATHER_MS.most, Math.max(GATHER_MS.least, 3 * this.chore.lastTookMs)));
+    this.chore.schedule(this.pace.gatherMs);
   }
 
   /** Takes this stream out of turn. Resolves to whether it has been indexed within `waitMs`. */
@@ -83,6 +88,10 @@ export class Indexer {
     return this.chore.stop();
   }
 
+  private get pace(): typeof PACE.live {
+    return performance.now() < this.backlogUntil ? PACE.backlog : PACE.live;
+  }
+
   private async slice(): Promise<boolean> {
     if (this.isLookDue) await this.takeAbandoned();
     if (this.streams.size === 0 && !(await this.takeOutdated())) {
@@ -102,7 +111,7 @@ export class Indexer {
     const unfinished = new Map<number, string>();
     const changed: string[] = [];
     const work: Parameters<Engine["transaction"]>[1] = async (sql) => {
-      const deadline = performance.now() + SLICE_MS;
+      const start = performance.now();
       const passages: NewPassage[] = [];
       // A shared database is locked by session, so there a transaction has one.
       for (const [stream, sessionId] of engine.isShared ? [first] : candidates) {
@@ -117,7 +126,8 @@ export class Indexer {
         if (step?.isDone !== false) finished.push(stream);
         for (const passage of step?.passages ?? []) passages.push(passage);
         if (step) changed.push(sessionId);
-        if (performance.now() > deadline) break;
+        if (step && step.passages.length >= BACKLOG_PASSAGES) this.backlogUntil = start + BACKLOG_LASTS_MS;
+        if (performance.now() > start + this.pace.sliceMs) break;
       }
       await savePassages(sql, passages);
     };

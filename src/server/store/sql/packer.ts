@@ -5,7 +5,7 @@ import { packLines } from "./lines.ts";
 import { packStoredTexts } from "./texts.ts";
 
 const GATHER_MS = 500;
-const SLICE_MS = 5;
+const SLICE_MS = 2;
 const STREAMS_AT_ONCE = 32;
 /** While a run is open, fewer are left for more to join them. */
 const MIN_OPEN_LINES = 64;
