@@ -172,7 +172,8 @@ export class Story {
   /** The last line comes after the end hook, as it does with the real agent. */
   private async leave(agent: StandInAgent): Promise<void> {
     this.note("agent left");
-    const last = this.compose("assistant", this.lines);
+    // The stand-in reads its orders byte by byte, and a long one could take it past the wait for late lines.
+    const last = this.compose("assistant", this.lines, 200);
     // In a container the hook waits for the end, so that line can only follow it.
     const lines = this.lines.length - Number(this.isContained);
     this.runs.push({ liveUntil: Date.now(), reason: "prompt_input_exit", lines });
@@ -201,9 +202,9 @@ export class Story {
   }
 
   /** Returns a new line, and adds it to `expected` as the server must receive it. */
-  private compose(role: string, expected: string[]): string {
+  private compose(role: string, expected: string[], mostWords: number = 10_000): string {
     const { dice } = this;
-    const padding = "речь ".repeat(dice.percent(2) ? 10_000 : dice.between(0, 200));
+    const padding = "речь ".repeat(dice.percent(2) ? mostWords : dice.between(0, 200));
     const text = `Line ${expected.length} ${padding}${dice.percent(5) ? SECRET : "."}`;
     const content = role === "user" ? text : [{ type: "text", text }];
     const line = JSON.stringify({ type: role, uuid: dice.uuid(), message: { role, content } });
