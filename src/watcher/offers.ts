@@ -8,8 +8,8 @@ import { isElsewhere } from "../process/identity.ts";
 import { currentRealm, ownIdentity } from "../process/probe.ts";
 import type { Session } from "../sessions/model/record.ts";
 import {
+  DRAFT_PREFIX,
   dropStaleOffers,
-  OFFER_SUFFIX,
   OFFERS,
   type Offer,
   offerFolderName,
@@ -73,7 +73,7 @@ export class Offers {
     ensureFolder("spool");
     const folder = ensureFolder(OFFERS, offerFolderName(id, process.pid));
     const onEvent = (_event: string, name: string | null): void => {
-      if (name === null || (!name.endsWith(OFFER_SUFFIX) && !existsSync(join(folder, name)))) this.onSpooled();
+      if (name === null || (name.startsWith(DRAFT_PREFIX) && !existsSync(join(folder, name)))) this.onSpooled();
     };
     return { folder, watcher: watch(folder, { persistent: false }, onEvent).on("error", () => this.withdraw()) };
   }

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe } from "vitest";
 import { Agent, prompt, quiet, reply, sample, test, watchers } from "../support/agent.ts";
@@ -230,6 +230,8 @@ describe.concurrent("lastword watch", () => {
 
   test("exits when its state is deleted before anything was recorded", async ({ agent, box, expect }) => {
     const watcher = await agent.watch();
+    // The last file that it makes as it starts.
+    await until(() => existsSync(join(box.state, "offers", `${agent.id}.${watcher.pid}`, `${agent.pid}.v1`)));
     rmSync(box.state, { recursive: true });
     expect((await watcher.exited).stderr).toContain("state was deleted");
   });

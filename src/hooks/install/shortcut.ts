@@ -1,7 +1,7 @@
 // The launcher's way round Node. It only routes: whoever takes a raw hook in reads the payload as any hook's is read.
 // This is POSIX sh that dash and bash 3.2 both take, so no `case` stands inside `$( )`.
 
-import { OFFER_SUFFIX, OFFERS } from "../../sessions/store/offers.ts";
+import { DRAFT_PREFIX, OFFER_SUFFIX, OFFERS } from "../../sessions/store/offers.ts";
 import { RAW_SUFFIX } from "../../sessions/store/spool.ts";
 import { VENDORS } from "../../vendors/index.ts";
 import { LAUNCHER_VARIABLE } from "../stdin.ts";
@@ -64,7 +64,7 @@ lw_is_offered() {
 
 # The transcript's size is noted now, because the agent writes on as soon as we exit.
 lw_spool() {
-  lw_draft=\${lw_offer%/*}/draft.$$
+  lw_draft=\${lw_offer%/*}/${DRAFT_PREFIX}$$
   lw_file=$LASTWORD_HOME/spool/$lw_id.$$${RAW_SUFFIX}
   [ ! -e "$lw_file" ] && {
     printf '%s\\n' "$lw_head" &&

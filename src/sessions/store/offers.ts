@@ -14,6 +14,9 @@ export const OFFERS = "offers";
 /** Ends the name of an offer, so that a launcher passes over those of another format. */
 export const OFFER_SUFFIX = ".v1";
 
+/** Begins the name of a hook that a launcher is writing, in the same folder. */
+export const DRAFT_PREFIX = "draft.";
+
 export interface Offer {
   vendor: string;
   id: string;
