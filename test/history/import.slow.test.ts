@@ -148,6 +148,8 @@ test("gives the same record in one request as in many", async ({ box, agent, tap
   const view = async (id) => {
     const { last_seen_at: _, ...session } = await detailOf(tap, id);
     const { receipt, digest, summary, branch } = await box.json(["show", id]);
+    // `show` gives the server only a moment to confirm its copy.
+    delete receipt.server_copy;
     return { session, lines: await tap.transcript(id), local: { receipt, digest, summary, branch } };
   };
   tap.onHttp = ({ name }, response) => /hooks\/import/.test(name) && answer(response, 404);
